@@ -1,0 +1,56 @@
+"""Mistakes in a prediction's values."""
+
+import math
+
+import numpy as np
+
+from denoise_score.advice import Advice
+from denoise_score.kernels import Floats
+from denoise_score.metrics.moments import Moments, plane_moments
+from denoise_score.workers import Workers
+
+_CLEAR_CORRELATION = 0.3
+_CLEAR_DECIBELS = 6
+_CLIPPED_SHARE = 0.01
+
+
+def compare(x: Floats, y: Floats) -> Moments:
+    return plane_moments(x, y, Workers())
+
+
+def inverted(fit: Moments) -> Advice | None:
+    if fit.correlation > -_CLEAR_CORRELATION:
+        return None
+    return Advice(
+        "inverted",
+        f"the correlation with the target is {fit.correlation:.2f}",
+        "SI-PSNR cannot see that, but the other metrics do. Make bright mean bright: check a "
+        "sign, or an inverting lookup table.",
+    )
+
+
+def wrong_scale(fit: Moments) -> Advice | None:
+    after_fit = max(fit.variance_x * (1 - fit.correlation**2), fit.variance_x * 1e-10)
+    is_far = fit.squared_error > after_fit * 10 ** (_CLEAR_DECIBELS / 10)
+    if fit.correlation < _CLEAR_CORRELATION or not is_far:
+        return None
+    offset = fit.mean_x - fit.gain * fit.mean_y
+    return Advice(
+        "wrong scale or offset",
+        f"SI-PSNR is about {10 * math.log10(fit.squared_error / after_fit):.0f} dB above PSNR: "
+        f"the target is near {fit.gain:.4g} * prediction {'+-'[offset < 0]} {abs(offset):.4g}",
+        "Undo any normalisation before saving, so that the values are in the target's units.",
+    )
+
+
+def clipped(x: Floats, y: Floats) -> Advice | None:
+    """Many pixels sit at one end of the prediction's values, where x mostly goes past it."""
+    for end, is_past in ((y.max(), np.greater), (y.min(), np.less)):
+        stuck = y == end
+        if _CLIPPED_SHARE <= stuck.mean() < 1 and is_past(x[stuck], end).mean() > 0.75:
+            return Advice(
+                "clipped",
+                f"{stuck.mean():.0%} of the pixels are stuck at {end:g}",
+                "Do not clamp the output or cast it to a narrow type; save float32.",
+            )
+    return None

@@ -1,0 +1,86 @@
+"""The command line: the only code that prints or exits.
+
+Each command imports what is slow to import when it runs, so that the others need not wait.
+"""
+
+import signal
+import sys
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from denoise_score.cli import console
+from denoise_score.cli.check import check
+from denoise_score.cli.demo import demo
+from denoise_score.cli.evaluate import evaluate, public
+from denoise_score.cli.metrics import metrics
+from denoise_score.cli.options import HELP
+from denoise_score.cli.prepare import prepare
+from denoise_score.cli.rank import rank
+from denoise_score.cli.score import score
+from denoise_score.cli.verify import verify
+from denoise_score.errors import SetupError, SubmissionError
+
+_BUG, _SUBMISSION_AT_FAULT, _SETUP_AT_FAULT = 1, 3, 4
+
+
+@click.group(
+    "denoise-score",
+    commands=[score, check, rank, prepare, verify, metrics, demo],
+    context_settings=HELP,
+)
+@click.version_option(package_name="denoise-score")
+def commands() -> None:
+    """Score denoised images against high-SNR targets.
+
+    \b
+    Example:
+      denoise-score demo
+    """
+
+
+class _Stopped(BaseException):
+    """Unwinds the main thread, so that temporary files go and no result is written."""
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    for other in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(other, signal.SIG_IGN)
+    raise _Stopped(number)
+
+
+def run(arguments: list[str], evaluate_by_default: bool, baked_targets: Path | None) -> int:
+    """Run one command line and give its exit code."""
+    is_platform = evaluate_by_default and (not arguments or arguments[0].startswith("-"))
+    try:
+        with console.only_our_lines():
+            command = evaluate if is_platform else commands
+            return command.main(arguments, obj=baked_targets, standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except SubmissionError as error:
+        console.fail("the submission cannot be scored", error)
+        return _SUBMISSION_AT_FAULT
+    except SetupError as error:
+        if is_platform:
+            console.fail("the challenge is set up wrongly", *public(error))
+        else:
+            console.fail("the set-up is at fault", error)
+        return _SETUP_AT_FAULT
+    except _Stopped as stopped:
+        console.tell("error", "stopped before the end; no result was written")
+        return 128 + int(stopped.args[0])
+    except Exception as error:
+        if not is_platform:  # where a message that held a target's values would be read by anyone
+            traceback.print_exc()
+        console.tell("error", f"a bug in denoise-score ({type(error).__name__}); please report it")
+        return _BUG
+
+
+def main(evaluate_by_default: bool = False, baked_targets: Path | None = None) -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    sys.exit(run(sys.argv[1:], evaluate_by_default, baked_targets))

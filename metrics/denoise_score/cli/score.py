@@ -1,0 +1,128 @@
+from pathlib import Path
+
+import click
+
+from denoise_score.challenge import Challenge
+from denoise_score.cli import console
+from denoise_score.cli.options import (
+    PATH,
+    Settings,
+    dataset_option,
+    ground_truth_option,
+    scoring_options,
+)
+from denoise_score.errors import Fault, SetupError, SubmissionError
+from denoise_score.metrics import METRICS
+from denoise_score.outputs.folder import require_writable, write_files
+from denoise_score.outputs.scores import (
+    metrics_document,
+    metrics_json,
+    planes_csv,
+    summaries_document,
+)
+from denoise_score.outputs.text import to_json
+from denoise_score.result import Result, Summaries
+from denoise_score.submission import open_submission
+
+_WORST_CASES = 5
+
+
+def _score_baseline(path: Path, challenge: Challenge, settings: Settings) -> Result:
+    try:
+        with (
+            console.progress_bar("Scoring the baseline") as progress,
+            open_submission(path, challenge.targets, settings.workers) as opened,
+        ):
+            return Result.of(challenge, opened, settings.scorer(progress))
+    except SubmissionError as error:
+        faults = (Fault(f"baseline {it.subject}", it.cause, it.detail) for it in error.faults)
+        raise SetupError(*faults) from error
+
+
+def _show(result: Result, baseline: Result | None) -> None:
+    metrics = [METRICS[name] for name in result.metrics]
+    headings = [metric.heading for metric in metrics]
+
+    def means(summaries: Summaries) -> list[str]:
+        return [m.format(summaries[m.name].mean) if m.name in summaries else "-" for m in metrics]
+
+    rows = [[name, *means(summaries)] for name, summaries in result.parts]
+    if len(result.cases) > 1:
+        rows.append(["std over cases", *(m.format(result.aggregates[m.name].std) for m in metrics)])
+    if baseline:
+        gains = result.gains_over(baseline)
+        rows.append(["baseline", *means(baseline.aggregates)])
+        rows.append(["gain", *(metric.format(gains[metric.name], "+") for metric in metrics)])
+    console.table(["", *headings], rows)
+    if len(result.cases) > 1:
+        worst = [
+            [case.label, *(m.format(mean) for m, mean in zip(metrics, case.means, strict=True))]
+            for case in result.worst_cases()[:_WORST_CASES]
+        ]
+        console.table([f"worst by {METRICS[result.rules.rank_by[0]].title}", *headings], worst)
+    console.say(f"cases: {len(result.cases):,}, planes: {result.plane_count:,}")
+    console.say(result.signature)
+
+
+def _json(result: Result, baseline: Result | None) -> str:
+    document = metrics_document(result)
+    if baseline:
+        document["baseline"] = summaries_document(baseline.aggregates)
+        document["gain"] = result.gains_over(baseline)
+    return to_json(document)
+
+
+@click.command(short_help="Score a submission, and see why a score is low.")
+@click.argument("submission", type=PATH)
+@ground_truth_option
+@click.option("--output", type=PATH, help="Write metrics.json and planes.csv to this folder.")
+@click.option("--report", is_flag=True, help="Write report.html, which shows target pixels.")
+@click.option(
+    "--baseline", "noisy", type=PATH, help="The noisy inputs, to show the gain over them."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
+@dataset_option
+@scoring_options
+def score(
+    submission: Path,
+    ground_truth: Path,
+    output: Path | None,
+    report: bool,
+    noisy: Path | None,
+    as_json: bool,
+    dataset: str | None,
+    settings: Settings,
+) -> None:
+    """Score SUBMISSION, which is a folder, a zip or one image.
+
+    \b
+    Example:
+      denoise-score score denoised --ground-truth targets --output results --report
+    """
+    from denoise_score.advice.hints import hints
+
+    challenge = settings.challenge(ground_truth, dataset)
+    folder = output or Path()
+    if output or report:
+        require_writable(folder)
+    with open_submission(submission, challenge.targets, settings.workers) as opened:
+        with console.progress_bar("Scoring") as progress:
+            result = Result.of(challenge, opened, settings.scorer(progress))
+        baseline = _score_baseline(noisy, challenge, settings) if noisy else None
+        found = hints(challenge, opened, result, settings.workers)
+        files = {}
+        if output:
+            files = {"metrics.json": metrics_json(result), "planes.csv": planes_csv(result)}
+        if report:
+            from denoise_score.outputs.report import report_html
+
+            page = report_html(challenge, opened, result, baseline, found, settings.workers)
+            files["report.html"] = page
+    write_files(folder, files)
+    if as_json:
+        click.echo(_json(result, baseline), nl=False)
+    else:
+        _show(result, baseline)
+    console.tell("note", *result.notes)
+    console.tell("hint", *found)
+    console.tell("wrote", *(folder / name for name in files))

@@ -1,0 +1,48 @@
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+from denoise_score.cli import console
+from denoise_score.cli.options import PATH, Settings, ground_truth_option, scoring_options
+from denoise_score.metrics import METRICS
+from denoise_score.submission import open_submission
+
+
+@click.command(short_help="Compare the fast engine with the packages that define the metrics.")
+@click.argument("submission", type=PATH)
+@ground_truth_option
+@scoring_options
+def verify(submission: Path, ground_truth: Path, settings: Settings) -> int:
+    """Score SUBMISSION with both engines, and show the largest gap on any plane.
+
+    It needs the reference extra. A gap over the tolerance exits with 1.
+
+    \b
+    Example:
+      denoise-score verify denoised --ground-truth targets
+    """
+    challenge = settings.challenge(ground_truth)
+    names = challenge.rules.metrics
+    with (
+        open_submission(submission, challenge.targets, settings.workers) as opened,
+        console.progress_bar("Scoring") as progress,
+    ):
+        slow = replace(settings.scorer(progress), engine="reference")
+        reference = np.vstack(slow.score_planes(challenge.cases, opened, names))
+        quick = replace(settings.scorer(), engine="fast")
+        fast = np.vstack(quick.score_planes(challenge.cases, opened, names))
+    both_left_out = np.isnan(fast) & np.isnan(reference)
+    # MAE and NRMSE have no bound, so above 1 their gap is relative.
+    is_decibels = np.array([bool(METRICS[name].unit) for name in names])
+    scale = np.where(is_decibels, 1, np.maximum(np.abs(reference), 1))
+    gaps = np.where(both_left_out, 0, np.abs(fast - reference) / scale).max(axis=0)
+    tolerances = np.where(is_decibels, 1e-6, 1e-7)
+    rows = zip(names, gaps, tolerances, strict=True)
+    console.table(["metric", "largest gap", "tolerance"], [(n, f"{g:.1e}", t) for n, g, t in rows])
+    if not np.all(gaps <= tolerances):
+        console.tell("error", "the engines differ by more than the tolerance; please report it")
+        return 1
+    console.say(f"The engines agree. Planes compared: {len(fast):,}.")
+    return 0

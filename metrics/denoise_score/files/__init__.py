@@ -1,0 +1,1 @@
+"""Finds image files and pairs them with cases. Nothing here reads a pixel."""

@@ -1,0 +1,102 @@
+"""Lists a folder's files, and keeps a submission from reaching outside itself."""
+
+import itertools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from denoise_score import limits
+from denoise_score.errors import Fault, RefusedError
+from denoise_score.files.names import is_junk
+
+
+class File(NamedTuple):
+    """A file, and the folders and name that lead to it from the root."""
+
+    path: Path
+    parts: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
+
+    @property
+    def label(self) -> str:
+        return "/".join(self.parts)
+
+
+def leaves_submission(what: str) -> RefusedError:
+    # Where it leads is never told: it may be the path of a target.
+    return RefusedError("path leaves the submission", f"{what} must stay inside it; send the file")
+
+
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """What a submission may refer to: all below its root, but for any targets that lie there."""
+
+    root: Path
+    targets: Path | None = None
+
+    @classmethod
+    def around(cls, root: Path, ground_truth: Path) -> "Boundary":
+        root, targets = real_path(root), real_path(ground_truth)
+        return cls(root, targets if root in targets.parents else None)
+
+    def admit(self, path: Path, what: str = "a header's ElementDataFile") -> Path:
+        if "\0" in str(path):
+            raise leaves_submission(what)
+        real = real_path(path)
+        if not real.is_relative_to(self.root) or (
+            self.targets and real.is_relative_to(self.targets)
+        ):
+            raise leaves_submission(what)
+        return real
+
+
+def list_files(root: Path, boundary: Boundary | None, faults: list[Fault]) -> list[File]:
+    """The regular files below `root`, without junk, sorted. With no boundary, links are trusted."""
+    files, seen = [], 0
+    excluded = str(boundary.targets) if boundary else ""
+    folders: list[tuple[tuple[str, ...], tuple[Path, ...]]] = [((), (real_path(root),))]
+    while folders:
+        parts, trail = folders.pop()
+        try:
+            with os.scandir(trail[-1]) as listing:
+                entries = [e for e in listing if not is_junk(e.name) and e.path != excluded]
+        except OSError as error:
+            faults.append(Fault("/".join(parts) or ".", "unreadable folder", str(error.strerror)))
+            continue
+        seen += len(entries)
+        limits.require_at_most(limits.FILES, seen, "files and folders")
+        for entry in entries:
+            file = File(trail[-1] / entry.name, (*parts, entry.name))
+            if not entry.is_symlink():
+                is_folder, is_file = entry.is_dir(), entry.is_file()
+            else:
+                try:
+                    path = boundary.admit(file.path, "a link") if boundary else real_path(file.path)
+                except RefusedError as refusal:
+                    faults.append(refusal.of(file.label))
+                    continue
+                # A submission's linked folder is inside it, and so is listed under its own name.
+                is_folder = not boundary and os.path.isdir(path) and path not in trail
+                # A broken link is kept, so that a lost target is a fault and not a case less.
+                is_file = os.path.isfile(path) or not os.path.exists(path)
+                file = File(path, file.parts)
+            if is_folder:
+                folders.append((file.parts, (*trail, file.path)))
+            elif is_file:
+                files.append(file)
+    faults.sort(key=str)
+    return sorted(files, key=lambda file: file.parts)
+
+
+def shared_folders(files: list[File]) -> tuple[str, ...]:
+    """The wrapper folders that all the files lie in."""
+    levels = zip(*(file.parts[:-1] for file in files), strict=False)
+    return tuple(names[0] for names in itertools.takewhile(lambda n: len(set(n)) == 1, levels))

@@ -1,0 +1,43 @@
+"""What a file's name says about it."""
+
+import re
+import unicodedata
+
+_IMAGE_SUFFIX = re.compile(
+    r"(\.ome)?\.(tiff?|btf|tf8)$|\.(lsm|stk|mha|mhd|png|jpe?g|bmp|npy)$", re.IGNORECASE
+)
+_JUNK = re.compile(
+    r"\..*|~\$.*|.*:zone\.identifier|__macosx|__pycache__|(eh)?thumbs\.db|desktop\.ini|icon\r"
+    r"|@eadir|\$recycle\.bin|system volume information|lost\+found|paxheaders?(\..*)?",
+    re.IGNORECASE | re.DOTALL,
+)
+# Files that belong beside images, and so deserve no note.
+_COMPANION = re.compile(
+    r".*\.z?raw|inputs\.json|challenge\.toml|(readme|licen[cs]e)(\..*)?", re.IGNORECASE
+)
+
+
+def is_image(name: str) -> bool:
+    return bool(_IMAGE_SUFFIX.search(name))
+
+
+def is_junk(name: str) -> bool:
+    return bool(_JUNK.fullmatch(name))
+
+
+def is_companion(name: str) -> bool:
+    return bool(_COMPANION.fullmatch(name))
+
+
+def case_name(file_name: str) -> str:
+    return unicodedata.normalize("NFC", _IMAGE_SUFFIX.sub("", file_name))
+
+
+def fold(name: str) -> str:
+    """What two spellings of a name share if they differ only in letter case or Unicode form."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def some_of(names: list[str]) -> str:
+    """A list short enough for one line."""
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -1,0 +1,73 @@
+"""Decides which of a submission's files answers which target."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from denoise_score.errors import Fault, nearest
+from denoise_score.files.listing import File
+from denoise_score.files.names import case_name, fold, some_of
+
+_MOST_SUGGESTIONS = 20  # each one searches all the names
+
+
+class Named(Protocol):
+    @property
+    def dataset(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+class Offer(NamedTuple):
+    """A file that claims to answer the case of this file name."""
+
+    claim: str
+    file: File
+
+
+def label(case: Named) -> str:
+    return f"{case.dataset}/{case.name}" if case.dataset else case.name
+
+
+def pair(
+    targets: Sequence[Named],
+    datasets: Sequence[str],
+    offers: list[Offer],
+    others: list[File],
+    faults: list[Fault],
+) -> tuple[list[File | None], list[File]]:
+    """The file for each target, and the offers left over. `others` are files that are no images."""
+    by_name = defaultdict(list)
+    for offer in offers:
+        by_name[fold(case_name(offer.claim))].append(offer.file)
+    namesakes = Counter(fold(target.name) for target in targets)
+    known = {fold(dataset) for dataset in datasets}
+    scored = {fold(target.dataset) for target in targets}
+
+    def folder_of(file: File) -> str | None:
+        return next((name for name in map(fold, file.parts[-2::-1]) if name in known), None)
+
+    def candidates(target: Named) -> list[File]:
+        files = by_name[fold(target.name)]
+        if own := [file for file in files if folder_of(file) == fold(target.dataset)]:
+            return own
+        if namesakes[fold(target.name)] > 1:
+            return []
+        return [file for file in files if folder_of(file) in {None, *scored}]
+
+    found = [list({file.path: file for file in candidates(t)}.values()) for t in targets]
+    used = {file.path for files in found for file in files}
+    spare = [offer for offer in offers if offer.file.path not in used]
+    strays = {offer.claim: offer.claim for offer in spare} | {f.name: f.label for f in others}
+    for target, files in zip(targets, found, strict=True):
+        if len(files) > 1:
+            detail = f"expected one file, found {some_of([f.label for f in files])}; keep one"
+            faults.append(Fault(label(target), "ambiguous case", detail))
+        elif not files:
+            is_shared = namesakes[fold(target.name)] > 1
+            place = f"in a folder named {target.dataset}" if is_shared else "in any folder"
+            detail = f"expected an image such as {target.name}.tif {place}"
+            if strays and len(faults) < _MOST_SUGGESTIONS:
+                detail += f", and the nearest file found is {strays[nearest(target.name, strays)]}"
+            faults.append(Fault(label(target), "missing case", f"{detail}; add or rename it"))
+    return [files[0] if len(files) == 1 else None for files in found], [o.file for o in spare]

@@ -1,0 +1,94 @@
+"""Loads the kernels' machine code, and compiles it first if no copy is stored.
+
+Numba's own cache would cost every run half a second of imports, is tied to one CPU model and
+needs a writable folder. This one is a plain object file for a whole family of CPUs.
+"""
+
+import contextlib
+import ctypes
+import functools
+import hashlib
+import logging
+import os
+import platform
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from denoise_score.kernels.layout import SIGNATURES
+
+_HERE = Path(__file__).parent
+_STORES = (_HERE / "__pycache__", Path(os.path.expanduser("~/.cache/denoise-score")))
+_C_TYPES: dict[str, Any] = {"i": ctypes.c_int64, "f": ctypes.c_double}
+_V3_FEATURES = ("avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe")
+
+# From the most portable to the fastest. NumPy itself needs x86-64-v2.
+CPU_FAMILIES = (
+    ("x86-64-v2", "x86-64-v3") if platform.machine() in {"x86_64", "AMD64"} else ("generic",)
+)
+
+llvm.initialize_native_target()
+llvm.initialize_native_asmprinter()
+
+
+def host_family() -> str:
+    features = llvm.get_host_cpu_features() if len(CPU_FAMILIES) > 1 else {}
+    return CPU_FAMILIES[-1 if all(features.get(name) for name in _V3_FEATURES) else 0]
+
+
+def _machine(family: str) -> llvm.TargetMachine:
+    return llvm.Target.from_default_triple().create_target_machine(cpu=family, opt=3, jit=True)
+
+
+def _file_name(family: str) -> str:
+    digest = hashlib.sha256(f"{llvmlite.__version__} {llvm.get_default_triple()}".encode())
+    for source in sorted(_HERE.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return f"kernels-{family}-{digest.hexdigest()[:16]}.o"
+
+
+def machine_code(family: str) -> bytes:
+    """The stored object file, made now if there is none. It is kept wherever that is possible."""
+    name = _file_name(family)
+    for store in _STORES:
+        with contextlib.suppress(OSError):
+            return (store / name).read_bytes()
+
+    from denoise_score.kernels.compiler import compile_kernels
+
+    logging.getLogger(__name__).info("compiling the kernels, once, in a few seconds")
+    code = compile_kernels(_machine(family))
+    for store in _STORES:
+        with contextlib.suppress(OSError):
+            store.mkdir(parents=True, exist_ok=True)
+            draft = store / f"{name}.{os.getpid()}"
+            draft.write_bytes(code)
+            draft.replace(store / name)
+            break
+    return code
+
+
+@functools.cache
+def _engine(family: str) -> llvm.ExecutionEngine:
+    """Kept for good, since it owns the memory that the kernels run from."""
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(family))
+    engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code(family)))
+    engine.finalize_object()
+    return engine
+
+
+def load(family: str) -> dict[str, Callable[..., None]]:
+    """The kernels by name. A call releases the GIL."""
+    address_of = _engine(family).get_function_address
+    return {
+        name: ctypes.CFUNCTYPE(None, *(_C_TYPES[code] for code in codes))(address_of(name))
+        for name, codes in SIGNATURES.items()
+    }
+
+
+if __name__ == "__main__":  # as the image is built
+    for cpu_family in CPU_FAMILIES:
+        machine_code(cpu_family)

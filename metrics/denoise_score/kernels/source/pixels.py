@@ -1,0 +1,39 @@
+"""Reads pixels of any supported type as float64, a short run at a time."""
+
+import numpy as np
+
+from denoise_score.kernels.layout import PIXEL_TYPES
+from denoise_score.kernels.source.lanes import Pointer, called, inlined, pointer_to
+
+_UINT8, _UINT16, _INT16, _FLOAT32 = (
+    PIXEL_TYPES.index(kind) for kind in (np.uint8, np.uint16, np.int16, np.float32)
+)
+
+
+@inlined
+def _copy(source: Pointer, start: int, count: int, run: Pointer) -> None:
+    for i in range(count):
+        run[i] = source[start + i]
+
+
+@called
+def read_run(planes: int, index: int, start: int, count: int, run: Pointer) -> None:
+    """Fill `run` from one plane of `planes`, the address of a list of (address, type)."""
+    described = pointer_to(planes, np.int64)
+    address, kind = described[2 * index], described[2 * index + 1]
+    if kind == _UINT8:
+        _copy(pointer_to(address, np.uint8), start, count, run)
+    elif kind == _UINT16:
+        _copy(pointer_to(address, np.uint16), start, count, run)
+    elif kind == _INT16:
+        _copy(pointer_to(address, np.int16), start, count, run)
+    elif kind == _FLOAT32:
+        _copy(pointer_to(address, np.float32), start, count, run)
+    else:
+        _copy(pointer_to(address, np.float64), start, count, run)
+
+
+@inlined
+def fill(run: Pointer, start: int, stop: int, value: float) -> None:
+    for i in range(start, stop):
+        run[i] = value

@@ -1,0 +1,132 @@
+"""Before a launch: all that would go wrong with the targets, and the files that platforms want."""
+
+import gzip
+import os
+import tarfile
+import zipfile
+from collections import Counter
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from denoise_score.cases import Case
+from denoise_score.challenge import Challenge, inspect_challenge, open_targets
+from denoise_score.errors import Fault, SetupError
+from denoise_score.files.ground_truth import dataset_key
+from denoise_score.files.names import fold, some_of
+from denoise_score.metrics import METRICS
+from denoise_score.metrics.metric import Scope
+from denoise_score.metrics.pair import own_range
+from denoise_score.outputs.folder import Content
+from denoise_score.outputs.text import to_json
+from denoise_score.rules import RULES_FILE
+from denoise_score.scoring import fixed_range, no_range
+from denoise_score.submission import Image, pixel_faults
+from denoise_score.workers import Workers
+
+ARCHIVE = "ground_truth.tar.gz"
+_CODABENCH_PROGRAM = {
+    "metadata.yaml": "command: python /app/program/evaluate.py --platform codabench\n",
+    "evaluate.py": "from denoise_score.cli import main\n\nmain(evaluate_by_default=True)\n",
+}
+
+
+def _range_faults(case: Case, workers: Workers) -> tuple[Fault, ...]:
+    if not any(own_range(case.target.stack.plane(index)) for index in case.planes.tolist()):
+        return (no_range(case),)
+    try:
+        fixed_range(case, workers)
+    except SetupError as error:
+        return error.faults
+    return ()
+
+
+def checked_challenge(path: Path, config: Path | None, workers: Workers) -> Challenge:
+    """The challenge, once every plane of every target has been read and found fit to score."""
+    faults: list[Fault] = []
+    challenge = inspect_challenge(open_targets(path, faults, config), faults)
+    files = challenge.targets.files
+    unreadable = pixel_faults([Image(target.label, target.stack) for target in files], workers)
+    faults += unreadable
+    metrics = [METRICS[name] for name in challenge.rules.metrics]
+    if any(metric.needs_range or metric.scope is Scope.MOVIE for metric in metrics):
+        skipped = {fault.subject for fault in unreadable}
+        cases = [case for case in challenge.cases if case.target.label not in skipped]
+        for found in workers.map(lambda case: _range_faults(case, workers), cases):
+            faults += found
+    if faults:
+        dropped = [note for note in challenge.notes if note.startswith("MS-SSIM")]
+        raise SetupError(*faults, *(Fault("targets", "too small", note) for note in dropped))
+    if shared := [n for n, count in Counter(fold(f.name) for f in files).items() if count > 1]:
+        challenge.notes.append(
+            "Grand Challenge's algorithm jobs name no dataset, so they cannot tell apart the "
+            f"targets that share these names: {some_of(shared)}"
+        )
+    return challenge
+
+
+def score_path(challenge: Challenge) -> str:
+    return f"aggregates.{challenge.rules.rank_by[0]}.mean"
+
+
+def extra_columns(challenge: Challenge) -> list[dict[str, Any]]:
+    """Grand Challenge's columns beside the score: the other metrics, and the score by dataset."""
+    rules = challenge.rules
+    main = rules.rank_by[0]
+    others = [("aggregates", "", name) for name in rules.metrics if name != main]
+    by_dataset = [
+        (f"datasets.{dataset_key(name)}", f" {name}", main)
+        for name in challenge.targets.found.datasets
+    ]
+    return [
+        {
+            "title": METRICS[metric].title + suffix,
+            "path": f"{place}.{metric}.mean",
+            "error_path": f"{place}.{metric}.std",
+            "order": "desc" if METRICS[metric].higher_is_better else "asc",
+            "exclude_from_ranking": bool(suffix) or metric not in rules.rank_by,
+        }
+        for place, suffix, metric in others + by_dataset
+    ]
+
+
+def _archive_members(challenge: Challenge) -> dict[str, Path]:
+    found = challenge.targets.found
+    members = {RULES_FILE: found.rules_file} if found.rules_file else {}
+    for place, target in zip(found.targets, challenge.targets.files, strict=True):
+        members[place.file.label] = place.file.path
+        if data := target.stack.data_file:
+            beside = os.path.relpath(data, place.file.path.parent)
+            name = os.path.normpath(Path(*place.file.parts[:-1], beside))
+            if name.startswith(".."):
+                detail = "its ElementDataFile would be missing from the archive; move it inside"
+                raise SetupError(Fault(place.file.label, "data outside the ground truth", detail))
+            members[name] = data
+    return members
+
+
+def launch_files(challenge: Challenge) -> dict[str, Content]:
+    members = _archive_members(challenge)
+
+    def write_archive(file: BinaryIO) -> None:
+        # Noisy pixels barely shrink, so the fastest level does nearly as well as the best.
+        with (
+            gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as compressed,
+            tarfile.open(fileobj=compressed, mode="w") as archive,
+        ):
+            for name, path in members.items():
+                member = tarfile.TarInfo(name)  # readable by all, with no owner or time
+                member.size = path.stat().st_size
+                with open(path, "rb") as content:
+                    archive.addfile(member, content)
+
+    def write_program(file: BinaryIO) -> None:
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, text in _CODABENCH_PROGRAM.items():
+                archive.writestr(name, text)
+
+    return {
+        ARCHIVE: write_archive,
+        "score_path.txt": score_path(challenge) + "\n",
+        "extra_columns.json": to_json(extra_columns(challenge)),
+        "codabench_scoring_program.zip": write_program,
+    }

@@ -1,0 +1,118 @@
+"""MicroSSIM. The paper also divides both sides by the target's maximum, which cancels in SSIM."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from denoise_score.kernels import Plane, Similarity
+from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN_TAPS
+from denoise_score.metrics.metric import Metric, Scope, bounded
+from denoise_score.metrics.pair import Pair, Read, own_range, span
+from denoise_score.metrics.percentiles import percentiles
+
+_BACKGROUND = 3
+_PERCENTS = (0, _BACKGROUND, 100 - _BACKGROUND, 100)
+_OCTAVES_APART = 2
+_OCTAVES = range(-8, 9, _OCTAVES_APART)  # around the first guess, since SSIM may peak twice
+_LARGEST_PIXEL = 1e60  # after the gain; SSIM's fourth powers stay within float64
+
+Percentiles: TypeAlias = Callable[[Sequence[Read]], list[float]]
+MeanSimilarity: TypeAlias = Callable[[Similarity, Plane, Plane], float]
+
+
+def _first_guess(x: list[float], y: list[float]) -> float:
+    """The gain that matches the two sides' spreads. It follows any scaling of the prediction."""
+    (x_low, x_dim, x_bright, x_high), (y_low, y_dim, y_bright, y_high) = x, y
+    if y_high == y_low:
+        return 1.0
+    if x_bright > x_dim and y_bright > y_dim:
+        guess = (x_bright - x_dim) / (y_bright - y_dim)
+    else:
+        guess = (x_high - x_low) / (y_high - y_low)
+    return min(guess, _LARGEST_PIXEL / (y_high - y_low), 1e300)
+
+
+def _best_gain(totals: Callable[[Sequence[float]], list[float]], guess: float) -> float:
+    from scipy.optimize import minimize_scalar
+
+    start = _OCTAVES[int(np.argmax(totals([guess * 2.0**octave for octave in _OCTAVES])))]
+    best = minimize_scalar(
+        lambda octave: -totals([guess * 2.0**octave])[0],
+        bounds=(start - _OCTAVES_APART, start + _OCTAVES_APART),
+        method="bounded",
+        options={"xatol": 1e-6},
+    )
+    return float(guess * 2.0**best.x)
+
+
+def _micro_ssim(pair: Pair, find: Percentiles, similarity: MeanSimilarity) -> list[float]:
+    kept = [i for i, ends in enumerate(pair.target_extremes) if span([ends])]
+    if not kept:
+        return [math.nan] * len(pair)
+    planes = pair if len(kept) == len(pair) else pair.select(kept)
+    levels_x, levels_y = find(planes.target), find(planes.prediction)
+    offsets = levels_x[1], levels_y[1]
+
+    def scores(x: Plane, y: Plane, taps: int, gains: Sequence[float]) -> list[float]:
+        data_range = own_range(x)
+        windows = [Similarity(taps, data_range, True, offsets=offsets, gain=g) for g in gains]
+        return [similarity(window, x, y) for window in windows]
+
+    def box_totals(gains: Sequence[float]) -> list[float]:
+        def of_plane(x: Plane, y: Plane) -> list[float]:
+            windows = math.prod(side - BOX_TAPS + 1 for side in x.shape)
+            return [windows * score for score in scores(x, y, BOX_TAPS, gains)]
+
+        return [math.fsum(by_plane) for by_plane in zip(*planes.each(of_plane), strict=True)]
+
+    gain = _best_gain(box_totals, _first_guess(levels_x, levels_y))
+    final = planes.each(lambda x, y: scores(x, y, GAUSSIAN_TAPS, [gain])[0])
+    by_plane = dict(zip(kept, final, strict=True))
+    return [by_plane.get(i, math.nan) for i in range(len(pair))]
+
+
+def fast(pair: Pair) -> list[float]:
+    """MicroSSIM (Ashesh, Deschamps and Jug, 2024): SSIM without background or scale.
+
+    Each side loses its 3rd percentile, the prediction gets the one gain that maximises mean SSIM
+    under the box window, and each plane is scored under the Gaussian window with its own range.
+    """
+    return _micro_ssim(
+        pair,
+        lambda planes: percentiles(planes, _PERCENTS, pair.workers),
+        lambda window, x, y: window.mean([(x, y)], pair.workers),
+    )
+
+
+def reference(pair: Pair) -> list[float]:
+    """The microssim package's own fit depends on the order of the frames, so it is not used."""
+    from skimage.metrics import structural_similarity
+
+    def find(planes: Sequence[Read]) -> list[float]:
+        pixels = np.concatenate([read().ravel() for read in planes], dtype=np.float64)
+        return list(np.percentile(pixels, _PERCENTS).tolist())
+
+    def similarity(window: Similarity, x: Plane, y: Plane) -> float:
+        return bounded(
+            structural_similarity(
+                x.astype(np.float64) - window.offsets[0],
+                (y.astype(np.float64) - window.offsets[1]) * window.gain,
+                data_range=window.data_range,
+                gaussian_weights=window.taps == GAUSSIAN_TAPS,
+            )
+        )
+
+    return _micro_ssim(pair, find, similarity)
+
+
+MICRO_SSIM = Metric(
+    "micro_ssim",
+    "MicroSSIM",
+    "Ashesh, Deschamps and Jug, 2024",
+    fast,
+    reference,
+    scope=Scope.DATASET,
+    window=lambda _: GAUSSIAN_TAPS,
+)

@@ -1,0 +1,61 @@
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from denoise_score.kernels import Plane, Similarity, halve
+from denoise_score.kernels.layout import GAUSSIAN_SIGMA, GAUSSIAN_TAPS
+from denoise_score.metrics.metric import Metric, bounded
+from denoise_score.metrics.pair import Pair, own_range
+
+_WEIGHTS = (0.0448, 0.2856, 0.3001, 0.2363, 0.1333)
+_SMALLEST_SIDE = (GAUSSIAN_TAPS - 1) * 2 ** (len(_WEIGHTS) - 1) + 1
+
+
+def _by_plane(pair: Pair, score: Callable[[Plane, Plane], float]) -> list[float]:
+    """A volume that has a range may still hold constant planes, which are left out."""
+    return list(pair.each(lambda x, y: score(x, y) if len(pair) == 1 or own_range(x) else math.nan))
+
+
+def fast(pair: Pair) -> list[float]:
+    """Multi-scale SSIM (Wang, Simoncelli and Bovik, 2003), for sides over 160 pixels.
+
+    The weighted geometric mean, over five scales, of SSIM's contrast and structure terms under
+    the Gaussian window. Luminance counts at the coarsest scale only; a negative term gives 0.
+    """
+    fine = Similarity(GAUSSIAN_TAPS, pair.data_range, luminance=False)
+    coarsest = Similarity(GAUSSIAN_TAPS, pair.data_range)
+
+    def score(x: Plane, y: Plane) -> float:
+        terms = []
+        for _ in _WEIGHTS[:-1]:
+            terms.append(fine.mean([(x, y)], pair.workers))
+            x, y = halve(x, y, pair.workers)
+        terms.append(coarsest.mean([(x, y)], pair.workers))
+        return math.prod(
+            math.pow(max(term, 0.0), weight) for term, weight in zip(terms, _WEIGHTS, strict=True)
+        )
+
+    return _by_plane(pair, score)
+
+
+def reference(pair: Pair) -> list[float]:
+    import torch
+    from pytorch_msssim import ms_ssim
+
+    # The package's own window is float32 and does not sum to 1, which shows on offset data.
+    distance = torch.arange(GAUSSIAN_TAPS, dtype=torch.float64) - GAUSSIAN_TAPS // 2
+    bell = torch.exp(-(distance**2) / (2 * GAUSSIAN_SIGMA**2))
+    window = (bell / bell.sum()).reshape(1, 1, 1, -1)
+    data_range = pair.data_range
+
+    def score(x: Plane, y: Plane) -> float:
+        tensors = (torch.from_numpy(plane.astype(np.float64))[None, None] for plane in (x, y))
+        return bounded(ms_ssim(*tensors, data_range=data_range, win=window))
+
+    return _by_plane(pair, score)
+
+
+MS_SSIM = Metric(
+    "ms_ssim", "MS-SSIM", "pytorch-msssim", fast, reference, window=lambda _: _SMALLEST_SIDE
+)

@@ -1,0 +1,47 @@
+from collections import deque
+
+from denoise_score.kernels import Plane, Similarity
+from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN_TAPS
+from denoise_score.metrics.metric import Metric, bounded, mean
+from denoise_score.metrics.pair import Pair
+
+
+def taps(gaussian: bool) -> int:
+    return GAUSSIAN_TAPS if gaussian else BOX_TAPS
+
+
+def similarity(gaussian: bool, data_range: float) -> Similarity:
+    return Similarity(taps(gaussian), data_range, sample_covariance=not gaussian)
+
+
+def fast(pair: Pair) -> float:
+    """Structural similarity (Wang, Bovik, Sheikh and Simoncelli, 2004).
+
+    The mean, over the windows that fit inside the image, of
+    (2 mx my + C1) (2 cov + C2) / ((mx² + my² + C1) (vx + vy + C2)), with C1 = (0.01 R)² and
+    C2 = (0.03 R)². The window is a box of side 7 with sample covariance, or Wang's Gaussian.
+    """
+    window = similarity(pair.gaussian_window, pair.data_range)
+    slab: deque[tuple[Plane, Plane]] = deque(maxlen=1 if len(pair) == 1 else window.taps)
+    layers = []
+    for planes in pair.each(lambda x, y: (x, y)):
+        slab.append(planes)
+        if len(slab) == slab.maxlen:
+            layers.append(window.mean(slab, pair.workers))
+    return mean(layers)
+
+
+def reference(pair: Pair) -> float:
+    from skimage.metrics import structural_similarity
+
+    return bounded(
+        structural_similarity(
+            *pair.arrays,
+            data_range=pair.data_range,
+            gaussian_weights=pair.gaussian_window,
+            use_sample_covariance=not pair.gaussian_window,
+        )
+    )
+
+
+SSIM = Metric("ssim", "SSIM", "scikit-image", fast, reference, window=taps, deep_window=True)

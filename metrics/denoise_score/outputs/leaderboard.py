@@ -1,0 +1,77 @@
+"""leaderboard.json and .csv for the organiser, and leaderboard.html for everyone."""
+
+from typing import Any
+
+import numpy as np
+
+from denoise_score.outputs.page import render
+from denoise_score.outputs.scores import SCHEMA
+from denoise_score.outputs.text import rounded, to_csv, to_json
+from denoise_score.ranking.boards import DRAWS, Board
+from denoise_score.ranking.leaderboard import Leaderboard
+from denoise_score.ranking.wilcoxon import ALPHA
+
+_INTERVALS = ("score_low", "score_high", "rank_low", "rank_high", "first_place_share")
+
+
+def records(board: Board) -> list[dict[str, Any]]:
+    """One flat record for each ranked entry. The intervals are None if there are too few cases."""
+    listed = []
+    for at, row in enumerate(board.rows):
+        intervals: list[Any] = [None] * len(_INTERVALS)
+        if it := board.uncertainty:
+            intervals = [*it.score_intervals[at].tolist(), *it.rank_intervals[at].tolist()]
+            intervals.append(float(it.rank_shares[at, 0]))
+        record = {"rank": row.rank, "entry": row.entry, **row.means, "score": row.score}
+        listed.append(record | dict(zip(_INTERVALS, intervals, strict=True)))
+    return listed
+
+
+def _board_document(board: Board) -> dict[str, Any]:
+    uncertainty = board.uncertainty
+    return {
+        "ranked_by": board.ranked_by,
+        "cases": board.cases,
+        "verdict": board.verdict,
+        "entries": records(board),
+        "kendall_tau": uncertainty.kendall_tau if uncertainty else None,
+        "p_values": uncertainty.p_values.tolist() if uncertainty else None,
+    }
+
+
+def _box_plots(board: Board) -> dict[str, Any]:
+    """Each entry's extremes and quartiles over the cases, in percent of one shared axis."""
+    quartiles = np.array([np.percentile(row.cases, [0, 25, 50, 75, 100]) for row in board.rows])
+    low, high = quartiles.min(), quartiles.max()
+    boxes = (2 + 96 * (quartiles - low) / ((high - low) or 1)).round(2)
+    return {"low": low, "high": high, "boxes": boxes.tolist()}
+
+
+def leaderboard_files(leaderboard: Leaderboard) -> dict[str, str]:
+    overall, *others = leaderboard.boards
+    unranked = [{"entry": name, "reason": it.summary} for name, it in leaderboard.unranked.items()]
+    document = {
+        "schema": SCHEMA,
+        "signature": leaderboard.rules.signature,
+        "method": leaderboard.method,
+        "rank_by": leaderboard.rules.rank_by,
+        "bootstrap": {"samples": DRAWS, "seed": leaderboard.seed},
+        **_board_document(overall),
+        "datasets": [{"dataset": board.dataset, **_board_document(board)} for board in others],
+        "unranked": unranked,
+    }
+    columns = ["rank", "entry", *leaderboard.rules.metrics, "score", *_INTERVALS, "reason"]
+    rows = [map(record.get, columns) for record in rounded(records(overall)) + unranked]
+    page = render(
+        "leaderboard.html",
+        leaderboard=leaderboard,
+        records=records,
+        box_plots=_box_plots,
+        draws=DRAWS,
+        alpha=ALPHA,
+    )
+    return {
+        "leaderboard.json": to_json(document),
+        "leaderboard.csv": to_csv(columns, rows),
+        "leaderboard.html": page,
+    }

@@ -1,0 +1,18 @@
+"""Fills a template, escaping all that goes into it."""
+
+from typing import Any
+
+import jinja2
+
+from denoise_score.metrics import METRICS
+
+
+def render(template: str, **values: Any) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return pages.get_template(template).render(METRICS=METRICS, **values)

@@ -1,0 +1,35 @@
+"""JSON and CSV in which numbers are plain and names stay text."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+DECIMALS = 6
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def rounded(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [rounded(item) for item in value]
+    return round(value, DECIMALS) + 0.0 if isinstance(value, float) else value  # no -0.0
+
+
+def to_json(document: object) -> str:
+    return json.dumps(rounded(document), indent=2, allow_nan=False) + "\n"
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{value}"  # or a spreadsheet would run it
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([columns, *(map(_cell, row) for row in rows)])
+    return text.getvalue()

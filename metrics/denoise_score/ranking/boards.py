@@ -1,0 +1,195 @@
+"""Leaderboards, with the uncertainty that a bootstrap over cases finds in them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+from denoise_score.kernels import Floats
+from denoise_score.metrics import METRICS
+from denoise_score.ranking.methods import METHODS, Counts, Ranks, Standing, ranks_of
+from denoise_score.ranking.wilcoxon import ALPHA, holm_adjusted
+from denoise_score.result import summarise
+from denoise_score.rules import Rules
+
+DRAWS = 1000
+FEWEST_CASES = 5  # with fewer, not even a clean sweep is significant
+_TAIL = 0.025
+
+
+@dataclass(frozen=True)
+class Row:
+    """One entry on one board. `cases` is what each case adds to its standing."""
+
+    entry: str
+    rank: int
+    score: float
+    means: dict[str, float]
+    cases: Floats
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """Arrays are in the order of the board's rows.
+
+    Attributes:
+        rank_shares: By entry and rank, the share of the draws.
+        kendall_tau: The mean agreement of the draws' rankings with the full one, unless all tie.
+        p_values: Holm-adjusted, for "the row's entry is better than the column's".
+        lead_share: The share of the draws in which the first entry is ahead of the second.
+    """
+
+    score_intervals: Floats
+    rank_intervals: Ranks
+    rank_shares: Floats
+    kendall_tau: float | None
+    p_values: Floats
+    lead_share: float
+
+
+@dataclass(frozen=True)
+class Board:
+    """The ranking on one dataset or, where `dataset` is empty, on all."""
+
+    dataset: str
+    ranked_by: str
+    case_measure: str
+    cases: int
+    rows: list[Row]
+    uncertainty: Uncertainty | None
+
+    @property
+    def verdict(self) -> str:
+        if len(self.rows) < 2:
+            return "With fewer than two ranked entries there is nothing to compare."
+        first, second = (row.entry for row in self.rows[:2])
+        if self.rows[1].rank == 1:
+            return f"{first} and {second} tie for first place, and are not distinguishable."
+        if self.uncertainty is None:
+            return (
+                f"There are too few cases to say whether {first} is distinguishable from {second}: "
+                f"intervals need at least {FEWEST_CASES} in each dataset, and the planes of one "
+                "stack are not independent cases."
+            )
+        p, share = self.uncertainty.p_values[0, 1], self.uncertainty.lead_share
+        signs = p < ALPHA, share >= 1 - ALPHA
+        return (
+            f"First place ({first}) is {'' if all(signs) else 'not '}distinguishable from second "
+            f"({second}): it is ahead in {share:.1%} of the bootstrap samples, "
+            f"{'and' if signs[0] == signs[1] else 'but'} the paired test over the cases, "
+            f"Holm-adjusted for all pairs, gives p = {p:.2g}."
+        )
+
+
+def draw_counts(cases: int, random: np.random.Generator) -> Counts:
+    """How often each case is drawn in each sample, below a first row that takes each once."""
+    draws = random.multinomial(cases, np.full(cases, 1 / cases), DRAWS * (cases >= FEWEST_CASES))
+    return np.vstack([np.ones(cases), draws]).astype(np.int32)
+
+
+def _kendall_tau(full: Ranks, drawn: Ranks) -> float | None:
+    """The mean of tau-b over the draws in which it is defined."""
+    first, second = np.triu_indices(len(full), 1)
+    ours = np.sign(full[first] - full[second])
+    taus = []
+    for ranks in drawn:
+        theirs = np.sign(ranks[first] - ranks[second])
+        if untied := np.count_nonzero(ours) * np.count_nonzero(theirs):
+            taus.append(int(ours @ theirs) / math.sqrt(untied))
+    return math.fsum(taus) / len(taus) if taus else None
+
+
+def _uncertainty(standing: Standing, case_merits: Floats, cases: int) -> Uncertainty:
+    ranks = standing.ranks
+    full, drawn = ranks[0], ranks[1:]
+    # Plain percentiles are too narrow with few cases. These are widened as Student's t is.
+    tail = float(ndtr(math.sqrt(cases / (cases - 1)) * stdtrit(cases - 1, _TAIL)))
+    return Uncertainty(
+        np.quantile(standing.values[1:], [tail, 1 - tail], axis=0).T,
+        np.quantile(drawn, [_TAIL, 1 - _TAIL], axis=0, method="inverted_cdf").T.astype(np.intp),
+        np.array([np.bincount(own - 1, minlength=len(full)) for own in drawn.T]) / DRAWS,
+        _kendall_tau(full, drawn),
+        holm_adjusted(case_merits),
+        float(np.mean(drawn[:, 0] < drawn[:, 1])) if len(full) > 1 else 1.0,
+    )
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The entries' scores by entry, case and metric, and each case's dataset."""
+
+    entries: Sequence[str]
+    values: Floats
+    datasets: Sequence[str]
+    rules: Rules
+
+    def of_dataset(self, name: str) -> "Scores":
+        own = [index for index, dataset in enumerate(self.datasets) if dataset == name]
+        return Scores(self.entries, self.values[:, own], [name] * len(own), self.rules)
+
+    def of_metric(self, name: str) -> Floats:
+        return self.values[:, :, self.rules.metrics.index(name)]
+
+    def standing(self, method: str, counts: Counts) -> Standing:
+        standings = [
+            METHODS[method].standing(METRICS[name], self.of_metric(name), counts)
+            for name in self.rules.rank_by
+        ]
+        if len(standings) == 1:
+            return standings[0]
+        titles = " and ".join(standing.title for standing in standings)
+        return Standing.mean_rank_of(f"mean of the ranks by {titles}", standings)
+
+    def by_case(self) -> Standing:
+        """The ranking metric on each case or, for several, the mean of their ranks on it."""
+        standings = [
+            Standing(METRICS[name].heading, self.of_metric(name).T, METRICS[name].sign)
+            for name in self.rules.rank_by
+        ]
+        if len(standings) == 1:
+            return standings[0]
+        return Standing.mean_rank_of("mean rank over the metrics", standings)
+
+
+def _board(dataset: str, scores: Scores, standing: Standing) -> Board:
+    ranks = ranks_of(standing.sign * standing.values[0])
+    order = sorted(range(len(ranks)), key=lambda index: (ranks[index], scores.entries[index]))
+    by_case = scores.by_case()
+    rows = [
+        Row(
+            scores.entries[index],
+            int(ranks[index]),
+            float(standing.values[0, index]),
+            {
+                name: summarise(scores.datasets, scores.of_metric(name)[index].tolist()).mean
+                for name in scores.rules.metrics
+            },
+            by_case.values[:, index],
+        )
+        for index in order
+    ]
+    uncertainty = None
+    if len(standing.values) > 1:
+        in_order = standing._replace(values=standing.values[:, order])
+        merits = by_case.sign * by_case.values.T[order]
+        uncertainty = _uncertainty(in_order, merits, len(scores.datasets))
+    return Board(dataset, standing.title, by_case.title, len(scores.datasets), rows, uncertainty)
+
+
+def boards(scores: Scores, method: str, seed: int) -> list[Board]:
+    """The overall board and then, if there are several datasets, one for each."""
+    if not scores.entries:
+        return [Board("", "score", "score", len(scores.datasets), [], None)]
+    random = np.random.default_rng(seed)
+    parts = {name: scores.of_dataset(name) for name in sorted(set(scores.datasets))}
+    standings = [
+        part.standing(method, draw_counts(len(part.datasets), random)) for part in parts.values()
+    ]
+    if len(parts) == 1:
+        return [_board("", scores, standings[0])]
+    draws = min(len(standing.values) for standing in standings)
+    alike = [standing._replace(values=standing.values[:draws]) for standing in standings]
+    overall = Standing.mean_rank_of("mean rank over datasets", alike)
+    return [_board("", scores, overall), *map(_board, parts, parts.values(), standings)]

@@ -1,0 +1,130 @@
+"""Finds the entries and scores those that are not remembered, here or on a cluster."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import as_completed
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+from denoise_score.challenge import Challenge
+from denoise_score.errors import Fault, SetupError, SubmissionError
+from denoise_score.files.archive import is_zip
+from denoise_score.files.listing import leaves_submission, real_path
+from denoise_score.files.names import is_junk
+from denoise_score.metrics.metric import Engine
+from denoise_score.ranking.memory import Memory, all_files, digest
+from denoise_score.result import Result
+from denoise_score.scoring import Scorer
+from denoise_score.submission import open_submission
+from denoise_score.workers import Workers
+
+CaseMeans: TypeAlias = list[list[float]]  # by case and metric
+Outcome: TypeAlias = CaseMeans | SubmissionError
+
+_CONNECT_SECONDS = 10
+
+
+def find_entries(folder: Path, ours: list[Path]) -> dict[str, Path]:
+    """Each subfolder and zip by name, but for the organiser's own folders."""
+    skipped = set(map(real_path, ours))
+    found = []
+    if folder.is_dir():
+        paths = [path for path in sorted(real_path(folder).iterdir()) if not is_junk(path.name)]
+        found = [path for path in paths if (path.is_dir() or is_zip(path)) and path not in skipped]
+    if not found:
+        raise SetupError(Fault(str(folder), "no entries", "expected a subfolder or zip for each"))
+    short = [path.stem if is_zip(path) else path.name for path in found]
+    return {
+        name if short.count(name) == 1 else path.name: path
+        for name, path in zip(short, found, strict=True)
+    }
+
+
+def score_entry(path: Path, challenge: Challenge, scorer: Scorer) -> Outcome:
+    if real_path(path).is_relative_to(real_path(challenge.targets.found.path)):
+        return SubmissionError(leaves_submission("a link").of(path.name))
+    try:
+        with open_submission(path, challenge.targets, scorer.workers) as submission:
+            return [case.means for case in Result.of(challenge, submission, scorer).cases]
+    except SubmissionError as error:
+        return SubmissionError(*error.faults)  # without the traceback, which holds pixels
+
+
+def _score_remotely(path: Path, open_challenge: Callable[[], Challenge], engine: Engine) -> Outcome:
+    return score_entry(path, open_challenge(), Scorer(engine, Workers()))
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A Dask cluster whose workers see the files under the same paths, and open the challenge."""
+
+    address: str
+    open_challenge: Callable[[], Challenge]
+
+    def score(self, entries: Mapping[str, Path], engine: Engine) -> Iterator[tuple[str, Outcome]]:
+        try:
+            from distributed import Client
+
+            client = Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except ImportError as error:
+            detail = 'in a clone of denoise-score, run: pip install ".[cluster]"'
+            raise SetupError(Fault("Dask", "not installed", detail)) from error
+        except (OSError, ValueError) as error:
+            raise SetupError(Fault(self.address, "no Dask scheduler", str(error))) from error
+        with client:
+            executor = client.get_executor(pure=False)
+            task = functools.partial(
+                _score_remotely, open_challenge=self.open_challenge, engine=engine
+            )
+            names = {executor.submit(task, path): name for name, path in entries.items()}
+            for future in as_completed(names):
+                yield names[future], future.result()
+
+
+def score_entries(
+    entries: Mapping[str, Path],
+    challenge: Challenge,
+    scorer: Scorer,
+    memory: Memory,
+    cluster: Cluster | None = None,
+) -> tuple[dict[str, Outcome], int]:
+    """Every entry's outcome, and how many of them were remembered."""
+    targets = {target.file.label: target.file.path for target in challenge.targets.found.targets}
+    targets |= {
+        f"{target.label} data": target.stack.data_file
+        for target in challenge.targets.files
+        if target.stack.data_file
+    }
+    cases = [case.label for case in challenge.cases]
+
+    def key(name: str) -> str | None:
+        """None if a file cannot be read; scoring will say which, if it matters."""
+        with contextlib.suppress(OSError):
+            files = memory.fingerprint(dict(all_files(real_path(entries[name]))))
+            return digest(files, setting)
+        return None
+
+    target_files = memory.fingerprint({name: real_path(path) for name, path in targets.items()})
+    setting = target_files, cases, challenge.rules.signature, scorer.engine
+    keys = {name: key(name) for name in entries}
+    outcomes: dict[str, Outcome] = {
+        name: means for name, own in keys.items() if own and (means := memory.recall(own))
+    }
+    remembered = len(outcomes)
+    new = {name: path for name, path in entries.items() if name not in outcomes}
+
+    def score_here(name: str) -> tuple[str, Outcome]:
+        def progress(share: float) -> None:
+            scorer.progress((len(outcomes) - remembered + share) / len(new))
+
+        return name, score_entry(new[name], challenge, replace(scorer, progress=progress))
+
+    for name, outcome in cluster.score(new, scorer.engine) if cluster else map(score_here, new):
+        outcomes[name] = outcome
+        # An entry that changed while it was scored has no one content to be remembered by.
+        if isinstance(outcome, list) and (own := keys[name]) and own == key(name):
+            memory.keep(own, outcome)
+        scorer.progress((len(outcomes) - remembered) / len(new))
+    return {name: outcomes[name] for name in entries}, remembered

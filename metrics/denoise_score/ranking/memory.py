@@ -1,0 +1,69 @@
+"""Remembers finished entries by content, so that a run resumes and nothing is served stale."""
+
+import contextlib
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from denoise_score.outputs.folder import write_files
+from denoise_score.workers import Workers
+
+# A file changed more lately than this could change again within its time stamp's resolution.
+_SETTLED_NANOSECONDS = 2 * 10**9
+
+
+def digest(*facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+
+def _content(path: Path) -> str:
+    if path.is_symlink():
+        return f"link to {os.readlink(path)}"
+    if not path.is_file():
+        return "no file"
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def all_files(path: Path) -> Iterator[tuple[str, Path]]:
+    """Hidden files and links too: a header or a job may name any of them."""
+    if path.is_file():
+        yield "", path
+    for folder, folders, files in os.walk(path):
+        for name in files + [name for name in folders if Path(folder, name).is_symlink()]:
+            yield os.path.relpath(Path(folder, name), path), Path(folder, name)
+
+
+@dataclass(frozen=True)
+class Memory:
+    folder: Path
+    workers: Workers
+
+    def recall(self, key: str) -> Any:
+        with contextlib.suppress(OSError, ValueError):
+            return json.loads((self.folder / key).read_bytes())
+        return None
+
+    def keep(self, key: str, value: object) -> None:
+        write_files(self.folder, {key: json.dumps(value)})
+
+    def fingerprint(self, files: Mapping[str, Path]) -> str:
+        """A digest of the files' names and contents. Untouched files are not read again."""
+        names = sorted(files)
+        now = time.time_ns()
+        stats = [files[name].lstat() for name in names]
+        # Unlike the time of modification, the time of change cannot be set back.
+        stamps = [(s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats]
+        key = digest(names, stamps)
+        if isinstance(known := self.recall(key), str):
+            return known
+        found = digest(names, list(self.workers.map(lambda name: _content(files[name]), names)))
+        is_settled = all(now - stat.st_ctime_ns > _SETTLED_NANOSECONDS for stat in stats)
+        if is_settled and os.name == "posix":  # on Windows, st_ctime is the time of creation
+            self.keep(key, found)
+        return found

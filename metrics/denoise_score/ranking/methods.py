@@ -1,0 +1,98 @@
+"""The ways to turn one metric's per-case scores into one number for each entry.
+
+Each takes merits (scores signed so that higher is better) by entry and case, and how often each
+case counts in each of some draws. It gives numbers by draw and entry.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from denoise_score.kernels import Floats
+from denoise_score.metrics.metric import Metric
+
+Counts: TypeAlias = NDArray[np.int32]
+Ranks: TypeAlias = NDArray[np.intp]
+
+_ROUNDING = 1e-12  # sums of the same terms in another order differ by less, and so tie
+
+
+def ranks_of(merits: Floats) -> Ranks:
+    """Ranks along the last axis, 1 for the highest. Ties share the lowest: 1, 2, 2, 4."""
+    order = np.argsort(-merits, axis=-1)
+    ordered = np.take_along_axis(merits, order, -1)
+    drops = -np.diff(ordered, prepend=np.inf) > _ROUNDING * np.abs(ordered)
+    places = np.maximum.accumulate(drops * np.arange(1, merits.shape[-1] + 1), axis=-1)
+    ranks = np.empty_like(order)
+    np.put_along_axis(ranks, order, places, -1)
+    return ranks
+
+
+def _mean(merits: Floats, counts: Counts) -> Floats:
+    # Not a matrix product, whose rounding depends on the number of threads.
+    return np.asarray(np.einsum("ec,dc->de", merits, counts.astype(np.float64)) / merits.shape[1])
+
+
+def _median(merits: Floats, counts: Counts) -> Floats:
+    middles = (merits.shape[1] - 1) // 2, merits.shape[1] // 2
+    medians = []
+    for own in merits:
+        order = np.argsort(own)
+        reached = np.cumsum(counts[:, order], axis=1, dtype=np.int32)
+        low, high = (own[order[np.argmax(reached > middle, axis=1)]] for middle in middles)
+        medians.append((low + high) / 2)
+    return np.transpose(medians)
+
+
+def _mean_rank(merits: Floats, counts: Counts) -> Floats:
+    return _mean(ranks_of(merits.T).T.astype(np.float64), counts)
+
+
+def _wins(merits: Floats, counts: Counts) -> Floats:
+    from denoise_score.ranking.wilcoxon import ALPHA, pairwise
+
+    wins = np.zeros((len(counts), len(merits)))
+    for first, _, p in pairwise(merits, counts):
+        wins[:, first] += p < ALPHA
+    return wins
+
+
+class Standing(NamedTuple):
+    """What entries are ranked by, by draw and entry. Times `sign`, higher is better."""
+
+    title: str
+    values: Floats
+    sign: int
+
+    @property
+    def ranks(self) -> Ranks:
+        return ranks_of(self.sign * self.values)
+
+    @classmethod
+    def mean_rank_of(cls, title: str, standings: list["Standing"]) -> "Standing":
+        return cls(title, np.mean([standing.ranks for standing in standings], axis=0), -1)
+
+
+class Method(NamedTuple):
+    """`sign` is that of its numbers, or None if they are scores and have the metric's."""
+
+    title: str
+    summarise: Callable[[Floats, Counts], Floats]
+    sign: int | None = None
+
+    def standing(self, metric: Metric, scores: Floats, counts: Counts) -> Standing:
+        values = self.summarise(metric.sign * scores, counts)
+        title = self.title.format(metric.title)
+        if self.sign is None:
+            return Standing(title, metric.sign * values, metric.sign)
+        return Standing(title, values, self.sign)
+
+
+METHODS = {
+    "mean": Method("mean {}", _mean),
+    "median": Method("median {}", _median),
+    "mean-rank": Method("mean rank by {}", _mean_rank, -1),
+    "significance": Method("significant wins by {}", _wins, 1),
+}

@@ -1,0 +1,168 @@
+"""Scores the planes: groups them as each metric needs, and spreads the groups over the workers."""
+
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from denoise_score.cases import Case
+from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
+from denoise_score.kernels import Floats
+from denoise_score.metrics import METRICS
+from denoise_score.metrics.metric import Engine, Metric, Scope
+from denoise_score.metrics.pair import SMALLEST_RANGE, Pair, Read
+from denoise_score.metrics.percentiles import percentiles
+from denoise_score.readers.stack import Stack
+from denoise_score.submission import Image, Submission, pixel_faults
+from denoise_score.workers import Workers
+
+Progress: TypeAlias = Callable[[float], None]  # is told the share of the work that is done
+_Place: TypeAlias = tuple[Case, int]  # a plane, by its position in a case
+
+_PIXELS_PER_TASK = 2**20
+_PIXELS_FOR_ALL_WORKERS = 2**23  # a larger group is scored alone, by all workers together
+
+
+class _Group(NamedTuple):
+    """The planes of one pair, and the metrics that look at it."""
+
+    places: list[_Place]
+    metrics: list[Metric]
+    pixels: int
+
+
+def _places(cases: Sequence[Case], scope: Scope) -> Iterator[list[_Place]]:
+    if scope is Scope.DATASET:
+        channels: dict[tuple[str, int], list[_Place]] = defaultdict(list)
+        for case in cases:
+            for channel, positions in enumerate(case.grid):
+                channels[case.dataset, channel] += [(case, at) for at in positions.ravel().tolist()]
+        yield from channels.values()
+        return
+    for case in cases:
+        if scope is Scope.MOVIE:
+            rows = case.grid.swapaxes(1, 2).reshape(len(case.grid), -1)
+        elif case.rules.volumetric:
+            rows = case.grid.reshape(-1, case.grid.shape[-1])
+        else:
+            rows = np.arange(len(case.planes))[:, None]  # in file order, which streams best
+        yield from ([(case, at) for at in row] for row in rows.tolist())
+
+
+def _tasks(cases: Sequence[Case], metrics: list[Metric]) -> Iterator[list[list[_Group]]]:
+    """Rounds of tasks, each task a few groups. The tasks of a round run side by side."""
+    tasks: list[list[_Group]] = []
+    room = 0
+    for scope in Scope:
+        own = [metric for metric in metrics if metric.scope is scope]
+        for places in _places(cases, scope) if own else ():
+            pixels = sum(math.prod(case.target.stack.sides) for case, _ in places)
+            group = _Group(places, own, pixels)
+            if pixels > _PIXELS_FOR_ALL_WORKERS:
+                yield [[group]]
+                continue
+            if room <= 0:
+                tasks.append([])
+                room = _PIXELS_PER_TASK
+            tasks[-1].append(group)
+            room -= pixels
+    yield tasks
+
+
+def _read(stack: Stack, case: Case, position: int) -> Read:
+    return functools.partial(stack.plane, int(case.planes[position]))
+
+
+def no_range(case: Case) -> Fault:
+    detail = "a target is constant, or is so between the percentiles of data_range; remove it"
+    return Fault(case.label, "target has no range", detail, private=True)
+
+
+def fixed_range(case: Case, workers: Workers) -> float | None:
+    """The data range of all the case's planes, unless each has its own."""
+    rule = case.rules.data_range
+    if rule == "plane":
+        return None
+    if isinstance(rule, float):
+        return rule
+    planes = [_read(case.target.stack, case, at) for at in range(len(case.planes))]
+    low, high = percentiles(planes, rule if isinstance(rule, tuple) else (0, 100), workers)
+    if high - low < SMALLEST_RANGE:
+        raise SetupError(no_range(case))
+    return high - low
+
+
+@dataclass(frozen=True)
+class Scorer:
+    engine: Engine
+    workers: Workers
+    progress: Progress = lambda _: None
+
+    def score_planes(
+        self, cases: Sequence[Case], submission: Submission, metrics: Sequence[str]
+    ) -> list[Floats]:
+        """For each case, the scores by plane and metric. NaN marks a plane that is left out."""
+        try:
+            return self._score(cases, submission, [METRICS[name] for name in metrics])
+        except ModuleNotFoundError as error:
+            if self.engine == "fast":
+                raise
+            detail = f'{error}; in a clone of denoise-score, run: pip install ".[reference]"'
+            raise SetupError(Fault("reference engine", "not installed", detail)) from error
+        except (RefusedError, SetupError) as error:
+            # The submission is judged first and whole, so that its faults tell nothing of targets.
+            if faults := pixel_faults(list(submission.predictions.values()), self.workers):
+                raise SubmissionError(*faults) from None
+            if isinstance(error, SetupError):
+                raise
+            targets = [Image(target.label, target.stack) for target in submission.predictions]
+            faults = pixel_faults(targets, self.workers, private=True)
+            raise SetupError(*faults or [error.of("a file changed", private=True)]) from None
+
+    def _score(
+        self, cases: Sequence[Case], submission: Submission, metrics: list[Metric]
+    ) -> list[Floats]:
+        needs_range = any(m.needs_range and m.scope is Scope.IMAGE for m in metrics)
+        surveyed = [case for case in cases if needs_range and case.rules.data_range != "plane"]
+        found = self.workers.map(lambda case: fixed_range(case, self.workers), surveyed)
+        ranges = dict(zip(surveyed, found, strict=True))
+        scores = {case: np.empty((len(case.planes), len(metrics))) for case in cases}
+        columns = {metric.name: column for column, metric in enumerate(metrics)}
+
+        def run(task: list[_Group]) -> int:
+            for group in task:
+                pair = self._pair(group.places, submission, ranges.get(group.places[0][0]))
+                for metric in group.metrics:
+                    values = metric.measure(pair, self.engine)
+                    by_plane = values if isinstance(values, Sequence) else [values] * len(pair)
+                    for (case, at), value in zip(group.places, by_plane, strict=True):
+                        scores[case][at, columns[metric.name]] = value
+            return sum(group.pixels for group in task)
+
+        rounds = list(_tasks(cases, metrics))
+        total = sum(group.pixels for tasks in rounds for task in tasks for group in task)
+        done = 0
+        for tasks in rounds:
+            for pixels in self.workers.map(run, tasks):
+                done += pixels
+                self.progress(done / total)
+        if blank := [case for case in cases if np.isnan(scores[case]).all(axis=0).any()]:
+            raise SetupError(*map(no_range, blank))
+        return list(scores.values())
+
+    def _pair(self, places: list[_Place], submission: Submission, data_range: float | None) -> Pair:
+        first = places[0][0]
+        threshold = first.rules.dice_threshold
+        return Pair(
+            [_read(case.target.stack, case, at) for case, at in places],
+            [_read(submission.predictions[case.target].stack, case, at) for case, at in places],
+            self.workers,
+            fixed_range=data_range,
+            gaussian_window=first.rules.ssim_window == "gaussian",
+            dice_threshold=None if isinstance(threshold, str) else threshold,
+            frames=first.grid.shape[1],
+        )

@@ -1,0 +1,83 @@
+"""Threads for work that releases the GIL. The outermost loop that can use them gets them."""
+
+import functools
+import math
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_FEWEST_PIXELS_PER_SHARE = 100_000  # fewer are done sooner than a thread is woken
+_this_thread = threading.local()
+
+
+@functools.cache
+def usable_cpus() -> int:
+    """The CPUs that this process may use, under its affinity and a container's quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, v1
+        paths = [Path("/sys/fs/cgroup", name) for name in files]
+        if all(os.access(path, os.R_OK) for path in paths):
+            quota, period = " ".join(path.read_text() for path in paths).split()
+            if quota.isdigit():
+                cpus = min(cpus, math.ceil(int(quota) / int(period)))
+    return cpus
+
+
+@functools.cache
+def _pool(count: int, _process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(count, initializer=lambda: setattr(_this_thread, "is_worker", True))
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int = 1
+
+    @classmethod
+    def up_to(cls, count: int | None) -> "Workers":
+        return cls(usable_cpus() if count is None else max(count, 1))
+
+    @property
+    def _free(self) -> int:
+        return 1 if getattr(_this_thread, "is_worker", False) else self.count
+
+    def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
+        """Outcomes in order. Few tasks run ahead, so memory is bounded and stopping is prompt."""
+        if self._free == 1 or len(items) < 2:
+            yield from map(work, items)
+            return
+        pool = _pool(self.count, os.getpid())
+        ahead: deque[Future[Outcome]] = deque()
+        try:
+            for item in items:
+                ahead.append(pool.submit(work, item))
+                if len(ahead) > 2 * self.count:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+        finally:
+            for future in ahead:
+                future.cancel()
+
+    def share(
+        self, work: Callable[[int, int], None], rows: int, pixels: int, step: int = 1
+    ) -> None:
+        """Call `work(first, last)` on shares of `rows` that begin at multiples of `step`."""
+        shares = min(self._free, pixels // _FEWEST_PIXELS_PER_SHARE)
+        if shares < 2:
+            work(0, rows)
+            return
+        size = math.ceil(rows / shares / step) * step
+        pool = _pool(self.count, os.getpid())
+        others = [pool.submit(work, at, min(at + size, rows)) for at in range(size, rows, size)]
+        work(0, min(size, rows))
+        for other in others:
+            other.result()
