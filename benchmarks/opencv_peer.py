@@ -1,6 +1,6 @@
 """The fastest peer we can write on OpenCV: float32, a thread per plane, and no checks of input.
 
-It borrows the product's own savings: four maps, not five, and bands that stay in the cache.
+It borrows the product's own savings: four maps, not five, reused buffers, and work that fits the cache.
 
 Usage: opencv_peer.py PREDICTIONS TARGETS
 """
@@ -92,6 +92,7 @@ def places(folder):
 
 
 if __name__ == "__main__":
+    np.empty(31 * 2**20, np.uint8)  # after which glibc reuses buffers
     pairs = list(zip(places(sys.argv[2]), places(sys.argv[1]), strict=True))
     cpus = len(os.sched_getaffinity(0))
     cv2.setNumThreads(1 if len(pairs) > 1 else cpus)

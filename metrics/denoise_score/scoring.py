@@ -135,7 +135,7 @@ class Scorer:
 
         def run(task: list[_Group]) -> int:
             for group in task:
-                pair = self._pair(group.places, submission, ranges.get(group.places[0][0]))
+                pair = self._pair(group, submission, ranges.get(group.places[0][0]))
                 for metric in group.metrics:
                     values = metric.measure(pair, self.engine)
                     by_plane = values if isinstance(values, Sequence) else [values] * len(pair)
@@ -154,13 +154,15 @@ class Scorer:
             raise SetupError(*map(no_range, blank))
         return list(scores.values())
 
-    def _pair(self, places: list[_Place], submission: Submission, data_range: float | None) -> Pair:
+    def _pair(self, group: _Group, submission: Submission, data_range: float | None) -> Pair:
+        places = group.places
         first = places[0][0]
         threshold = first.rules.dice_threshold
         return Pair(
             [_read(case.target.stack, case, at) for case, at in places],
             [_read(submission.predictions[case.target].stack, case, at) for case, at in places],
             self.workers,
+            group.pixels,
             fixed_range=data_range,
             gaussian_window=first.rules.ssim_window == "gaussian",
             dice_threshold=None if isinstance(threshold, str) else threshold,

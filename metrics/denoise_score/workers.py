@@ -67,17 +67,11 @@ class Workers:
             for future in ahead:
                 future.cancel()
 
-    def share(
-        self, work: Callable[[int, int], None], rows: int, pixels: int, step: int = 1
-    ) -> None:
-        """Call `work(first, last)` on shares of `rows` that begin at multiples of `step`."""
-        shares = min(self._free, pixels // _FEWEST_PIXELS_PER_SHARE)
-        if shares < 2:
-            work(0, rows)
-            return
-        size = math.ceil(rows / shares / step) * step
-        pool = _pool(self.count, os.getpid())
-        others = [pool.submit(work, at, min(at + size, rows)) for at in range(size, rows, size)]
-        work(0, min(size, rows))
-        for other in others:
-            other.result()
+    def shares_for(self, pixels: int) -> int:
+        """Into how many shares it pays to split the work on one plane."""
+        return max(1, min(self._free, pixels // _FEWEST_PIXELS_PER_SHARE))
+
+    def share(self, work: Callable[[int], Outcome], shares: int) -> list[Outcome]:
+        """`work` on each share's number. This thread takes the first, which saves waking one."""
+        others = [_pool(self.count, os.getpid()).submit(work, share) for share in range(1, shares)]
+        return [work(0), *(other.result() for other in others)]

@@ -6,9 +6,8 @@ import numba
 from denoise_score.kernels.layout import SIGNATURES
 from denoise_score.kernels.source.histogram import count_bins
 from denoise_score.kernels.source.lanes import OPTIONS
-from denoise_score.kernels.source.pooling import halve
+from denoise_score.kernels.source.scales import sum_scales
 from denoise_score.kernels.source.sums import sum_bands
-from denoise_score.kernels.source.windows import sum_similarity
 
 _TYPES = {"i": numba.int64, "f": numba.float64}
 
@@ -16,7 +15,7 @@ _TYPES = {"i": numba.int64, "f": numba.float64}
 def compile_kernels(machine: llvm.TargetMachine) -> bytes:
     """One object file that exports each kernel as a C function of the same name."""
     library = llvm.parse_assembly("")
-    for kernel in (sum_bands, sum_similarity, halve, count_bins):
+    for kernel in (sum_bands, sum_scales, count_bins):
         signature = numba.void(*(_TYPES[code] for code in SIGNATURES[kernel.__name__]))
         compiled = numba.cfunc(signature, **OPTIONS)(kernel)
         module = llvm.parse_assembly(compiled.inspect_llvm())

@@ -27,7 +27,6 @@ GAUSSIAN = tuple(height / math.fsum(_BELL) for height in _BELL)
 # Each kernel's arguments: i is a 64-bit integer or an address, f a float64.
 SIGNATURES = {
     "sum_bands": "iiiii" + "ff" + "i",
-    "sum_similarity": "iiiiiiii" + "fffffff" + "ii",
-    "halve": "iiiiii",
+    "sum_scales": "iiiiiiiii" + "fffffff" + "ii",
     "count_bins": "iiii",
 }

@@ -3,7 +3,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from denoise_score.kernels import Plane, Similarity, halve
+from denoise_score.kernels import Plane, Similarity
 from denoise_score.kernels.layout import GAUSSIAN_SIGMA, GAUSSIAN_TAPS
 from denoise_score.metrics.metric import Metric, bounded
 from denoise_score.metrics.pair import Pair, own_range
@@ -23,15 +23,10 @@ def fast(pair: Pair) -> list[float]:
     The weighted geometric mean, over five scales, of SSIM's contrast and structure terms under
     the Gaussian window. Luminance counts at the coarsest scale only; a negative term gives 0.
     """
-    fine = Similarity(GAUSSIAN_TAPS, pair.data_range, luminance=False)
-    coarsest = Similarity(GAUSSIAN_TAPS, pair.data_range)
+    window = Similarity(GAUSSIAN_TAPS, pair.data_range)
 
     def score(x: Plane, y: Plane) -> float:
-        terms = []
-        for _ in _WEIGHTS[:-1]:
-            terms.append(fine.mean([(x, y)], pair.workers))
-            x, y = halve(x, y, pair.workers)
-        terms.append(coarsest.mean([(x, y)], pair.workers))
+        terms = window.by_scale(x, y, len(_WEIGHTS), pair.workers)
         return math.prod(
             math.pow(max(term, 0.0), weight) for term, weight in zip(terms, _WEIGHTS, strict=True)
         )

@@ -14,6 +14,7 @@ Outcome = TypeVar("Outcome")
 
 # SSIM multiplies fourth powers of the range, which float64 cannot hold far below this.
 SMALLEST_RANGE = 1e-60
+_SLOWER_TO_SCORE = 8  # a pixel, than to read it
 
 
 def extremes(plane: Plane) -> tuple[float, float]:
@@ -35,6 +36,7 @@ class Pair:
     """Matching planes of a target and a prediction, which are read only as they are needed.
 
     Attributes:
+        pixels: How many one side has.
         fixed_range: The data range, where the rules do not take it from these planes.
         frames: The length of the time axis, along which a movie's planes run fastest.
     """
@@ -42,6 +44,7 @@ class Pair:
     target: Sequence[Read]
     prediction: Sequence[Read]
     workers: Workers
+    pixels: int
     fixed_range: float | None = None
     gaussian_window: bool = False
     dice_threshold: float | None = None
@@ -77,12 +80,16 @@ class Pair:
         return self.shared(_target_extremes)
 
     @property
+    def _span(self) -> float:
+        return self.shared(_target_span)
+
+    @property
     def has_range(self) -> bool:
-        return span(self.target_extremes) > 0
+        return self._span > 0
 
     @property
     def data_range(self) -> float:
-        return self.fixed_range or span(self.target_extremes)
+        return self.fixed_range or self._span
 
     @property
     def arrays(self) -> tuple[Floats, Floats]:
@@ -91,11 +98,18 @@ class Pair:
 
 
 def _only_planes(pair: Pair) -> list[Plane]:
-    return list(pair.workers.map(lambda side: side[0](), [pair.target, pair.prediction]))
+    reads = pair.target[0], pair.prediction[0]
+    if pair.workers.shares_for(pair.pixels // _SLOWER_TO_SCORE) == 1:
+        return [read() for read in reads]
+    return pair.workers.share(lambda side: reads[side](), 2)
 
 
 def _target_extremes(pair: Pair) -> list[tuple[float, float]]:
     return list(pair.each(lambda x, _: extremes(x)))
+
+
+def _target_span(pair: Pair) -> float:
+    return span(pair.target_extremes)
 
 
 def _whole_arrays(pair: Pair) -> tuple[Floats, Floats]:

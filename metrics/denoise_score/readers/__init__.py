@@ -15,13 +15,12 @@ _PICTURE_MARKS = {b"\x89PNG": "PNG", b"\xff\xd8\xff": "JPEG", b"BM": "BMP"}
 
 def open_stack(path: Path, admit: Callable[[Path], Path] = Path) -> Stack:
     """Read and check a header. `admit` vets the path of any data file that the header names."""
-    with decoding():
-        with open(path, "rb") as file:
-            start = file.read(1024)
+    with decoding(), open(path, "rb") as file:
+        start = file.read(1024)
         if start.startswith(_TIFF_MARKS):
             from denoise_score.readers.tiff import open_tiff
 
-            return open_tiff(path)
+            return open_tiff(path, file)
         if start.startswith(b"\x93NUMPY"):
             return open_npy(path)
         for mark, kind in _PICTURE_MARKS.items():

@@ -159,3 +159,17 @@ def pointer_to(_: Any, address: Any, dtype: Any) -> Any:
         return builder.inttoptr(args[0], context.get_value_type(pointer))
 
     return pointer(types.intp, dtype), emit
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Ask for the cache line at an address ahead of its use. Any address is safe."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        byte = cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [byte, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, into_outer_cache, data = _INDEX(0), _INDEX(2), _INDEX(1)
+        builder.call(function, [builder.inttoptr(args[0], byte), read, into_outer_cache, data])
+
+    return types.void(types.intp), emit

@@ -3,10 +3,10 @@
 import numpy as np
 
 from denoise_score.kernels.layout import PIXEL_TYPES
-from denoise_score.kernels.source.lanes import Pointer, called, inlined, pointer_to
+from denoise_score.kernels.source.lanes import Pointer, called, inlined, pointer_to, prefetch
 
-_UINT8, _UINT16, _INT16, _FLOAT32 = (
-    PIXEL_TYPES.index(kind) for kind in (np.uint8, np.uint16, np.int16, np.float32)
+_UINT8, _UINT16, _INT16, _FLOAT32, _FLOAT64 = (
+    PIXEL_TYPES.index(kind) for kind in (np.uint8, np.uint16, np.int16, np.float32, np.float64)
 )
 
 
@@ -37,3 +37,13 @@ def read_run(planes: int, index: int, start: int, count: int, run: Pointer) -> N
 def fill(run: Pointer, start: int, stop: int, value: float) -> None:
     for i in range(start, stop):
         run[i] = value
+
+
+@called
+def expect_run(planes: int, index: int, start: int, count: int) -> None:
+    """Have a run fetched ahead of its use. The CPU does not foresee the jump from row to row."""
+    described = pointer_to(planes, np.int64)
+    address, kind = described[2 * index], described[2 * index + 1]
+    size = 1 if kind == _UINT8 else 4 if kind == _FLOAT32 else 8 if kind == _FLOAT64 else 2
+    for offset in range(0, count * size, 64):
+        prefetch(address + start * size + offset)

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from denoise_score.kernels.source.lanes import pointer_to, scratch
+from denoise_score.kernels.source.lanes import called, pointer_to, scratch
 from denoise_score.kernels.source.pixels import fill, read_run
 
 _RUN = 512
 
 
+@called
 def halve(planes: int, height: int, width: int, first_row: int, last_row: int, halves: int) -> None:
     """Write the 2 x 2 means of two planes. An odd side gets one zero in front, as in PyTorch."""
-    out = pointer_to(halves, np.float64)
-    half_height, half_width = (height + 1) // 2, (width + 1) // 2
     upper, lower = scratch(_RUN), scratch(_RUN)
     for plane in range(2):
+        out = pointer_to(pointer_to(halves, np.int64)[2 * plane], np.float64)
         for row in range(first_row, last_row):
             below = (2 * row + 1 - height % 2) * width
-            at = (plane * half_height + row) * half_width
+            at = row * ((width + 1) // 2)
             column = 0
             while column < width:
                 alone = column == 0 and width % 2 == 1

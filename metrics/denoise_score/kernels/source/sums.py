@@ -15,8 +15,8 @@ def sum_bands(
     planes: int,
     height: int,
     width: int,
-    first_band: int,
-    last_band: int,
+    share: int,
+    shares: int,
     centre_x: float,
     centre_y: float,
     results: int,
@@ -28,7 +28,8 @@ def sum_bands(
     out = pointer_to(results, np.float64)
     run_x, run_y, is_pixel = scratch(_ROOM), scratch(_ROOM), scratch(_ROOM)
     fill(is_pixel, 0, _ROOM, 1.0)
-    for band in range(first_band, last_band):
+    bands = (height + BAND_ROWS - 1) // BAND_ROWS
+    for band in range(bands * share // shares, bands * (share + 1) // shares):
         sum_x = sum_y = sum_xx = sum_yy = sum_xy = squared = absolute = splat(0.0)
         start, stop = band * BAND_ROWS * width, min((band + 1) * BAND_ROWS, height) * width
         while start < stop:

@@ -21,6 +21,7 @@ from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN, GAUSSIAN_TAPS, LANE
 from denoise_score.kernels.source.lanes import (
     Lanes,
     Pointer,
+    called,
     inlined,
     load,
     pointer_to,
@@ -29,7 +30,7 @@ from denoise_score.kernels.source.lanes import (
     store,
     transpose,
 )
-from denoise_score.kernels.source.pixels import fill, read_run
+from denoise_score.kernels.source.pixels import expect_run, fill, read_run
 
 _STRIP = 256  # windows across
 _SPAN = _STRIP + 3 * LANES  # the pixels that they cover, in whole Lanes
@@ -45,6 +46,7 @@ _BELL = tuple(weight / GAUSSIAN[0] for weight in GAUSSIAN)
 
 # Equally spaced Lanes: (buffer, offset, spacing, first position, mask that wraps a position).
 Line: TypeAlias = tuple[Pointer, int, int, int, int]
+Constants: TypeAlias = tuple[float, float, float, float, float, float, float]
 Four: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
@@ -95,6 +97,29 @@ def _put(ring: Pointer, at: int, value: Lanes, add: bool) -> None:
     store(ring, at, load(ring, at) + value if add else value)
 
 
+@inlined
+def _window(means: Pointer, i: int, constants: Constants, with_luminance: bool) -> Lanes:
+    """The formula, for one column of windows."""
+    _, _, _, level_s, level_d, twice_c1, twice_c2 = constants
+    ms, md = load(means, i * LANES), load(means, (_SPAN + i) * LANES)
+    vs = max(load(means, (2 * _SPAN + i) * LANES) - ms * ms, 0.0) + twice_c2
+    vd = max(load(means, (3 * _SPAN + i) * LANES) - md * md, 0.0)
+    if not with_luminance:
+        return (vs - vd) / (vs + vd)
+    ms, md = ms + level_s, md + level_d
+    bright = ms * ms + twice_c1
+    return (bright - md * md) * (vs - vd) / ((bright + md * md) * (vs + vd))
+
+
+@inlined
+def _add_up(means: Pointer, windows: int, constants: Constants, with_luminance: bool) -> Lanes:
+    total = splat(0.0)
+    for i in range(windows):
+        total += _window(means, i, constants, with_luminance)
+    return total
+
+
+@called
 def sum_similarity(
     planes: int,
     depth: int,
@@ -103,14 +128,8 @@ def sum_similarity(
     first_row: int,
     last_row: int,
     taps: int,
-    with_luminance: int,
-    centre_x: float,
-    centre_y: float,
-    gain: float,
-    level_s: float,
-    level_d: float,
-    twice_c1: float,
-    twice_c2: float,
+    with_luminance: bool,
+    constants: Constants,
     row_sums: int,
     full_map: int,
 ) -> None:
@@ -121,6 +140,7 @@ def sum_similarity(
     offset data; the levels put back what that took from the means. If `full_map` is not 0,
     each window's value goes there too, laid out as (row // LANES, column, row % LANES).
     """
+    centre_x, centre_y, gain = constants[:3]
     sums, values = pointer_to(row_sums, np.float64), pointer_to(full_map, np.float64)
     run_x, run_y = scratch(_SPAN), scratch(_SPAN)
     ring, columns, means = scratch(_RING), scratch(_COLUMNS), scratch(_MEANS)
@@ -145,6 +165,8 @@ def sum_similarity(
                         weight *= GAUSSIAN[0] * GAUSSIAN[0]
                     read_run(planes, 2 * z, start, pixels, run_x)
                     read_run(planes, 2 * z + 1, start, pixels, run_y)
+                    expect_run(planes, 2 * z, start + LANES * width, pixels)
+                    expect_run(planes, 2 * z + 1, start + LANES * width, pixels)
                     for i in range(0, span, LANES):
                         x, y = load(run_x, i) - centre_x, gain * (load(run_y, i) - centre_y)
                         s, d = x + y, x - y
@@ -162,17 +184,12 @@ def sum_similarity(
                     along = _smooth((columns, 0, LANES, i, _NO_WRAP), taps)
                     _store_four(means, (m + i) * LANES, along)
 
-            total = splat(0.0)
-            for i in range(windows):
-                ms, md = load(means, i * LANES), load(means, (_SPAN + i) * LANES)
-                vs = max(load(means, (2 * _SPAN + i) * LANES) - ms * ms, 0.0)
-                vd = max(load(means, (3 * _SPAN + i) * LANES) - md * md, 0.0)
-                above, below = vs + twice_c2 - vd, vs + twice_c2 + vd
-                if with_luminance:
-                    ms, md = ms + level_s, md + level_d
-                    above = above * (ms * ms + twice_c1 - md * md)
-                    below = below * (ms * ms + twice_c1 + md * md)
-                total += above / below
-                if full_map:
-                    store(values, top * across + (left + i) * LANES, above / below)
+            if with_luminance:
+                total = _add_up(means, windows, constants, True)
+            else:
+                total = _add_up(means, windows, constants, False)
+            for i in range(windows if full_map else 0):
+                store(values, top * across + (left + i) * LANES, _window(means, i, constants, True))
             store(sums, top, load(sums, top) + total)
+    if last_row > first_row:
+        fill(sums, last_row, last_row + -last_row % LANES, 0.0)  # lanes that were past the last row

@@ -27,7 +27,6 @@ def keyframe(page: TiffPage | TiffFrame) -> TiffPage:
 class RawLayers:
     """Layers of shape (Y, X, interleaved samples) that lie uncompressed, one after another."""
 
-    path: Path
     offset: int
     count: int
     shape: tuple[int, int, int]
@@ -37,18 +36,18 @@ class RawLayers:
     def layer_bytes(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
 
-    def decode(self, layer: int) -> Plane:
-        return read_raw(self.path, self.offset + layer * self.layer_bytes, self.shape, self.dtype)
+    def decode(self, path: Path, layer: int) -> Plane:
+        return read_raw(path, self.offset + layer * self.layer_bytes, self.shape, self.dtype)
 
 
 class CodedLayers:
     """The layers of one page that is stored as separate strips or tiles."""
 
-    def __init__(self, path: Path, page: TiffPage | TiffFrame, size: int) -> None:
+    def __init__(self, page: TiffPage | TiffFrame, size: int) -> None:
         key = keyframe(page)
         separate, self._depth, *self._shape = key.shaped
         self.count = separate * self._depth
-        self._path, self._dtype, self._tile_depth = path, key.dtype, key.tiledepth
+        self._dtype, self._tile_depth = key.dtype, key.tiledepth
         self._decode, self._tables = key.decode, page.jpegtables
         height, width, _ = self._shape
         rows, columns = (
@@ -64,12 +63,12 @@ class CodedLayers:
         require_bytes(max(map(sum, segments)), size)
         self._segments = np.array(segments, np.int64)
 
-    def decode(self, layer: int) -> Plane:
+    def decode(self, path: Path, layer: int) -> Plane:
         sample, z = divmod(layer, self._depth)
         first = (sample * self._slabs + z // self._tile_depth) * self._per_layer
         height, width, _ = self._shape
         values = np.empty(self._shape, self._dtype)
-        with open(self._path, "rb") as file:
+        with open(path, "rb") as file:
             for index in range(first, first + self._per_layer):
                 offset, length = self._segments[index].tolist()
                 file.seek(offset)
@@ -90,9 +89,7 @@ def is_raw(page: TiffPage | TiffFrame) -> bool:
     return key.is_final and adjoin and sum(page.databytecounts) >= key.nbytes
 
 
-def layers_of(
-    path: Path, page: TiffPage | TiffFrame, size: int, pages: int = 1
-) -> RawLayers | CodedLayers:
+def layers_of(page: TiffPage | TiffFrame, size: int, pages: int = 1) -> RawLayers | CodedLayers:
     """The layers of a page and, if it is raw, of the `pages` - 1 that follow it directly."""
     key = keyframe(page)
     if key.dtype is None:
@@ -101,9 +98,9 @@ def layers_of(
     separate, depth, height, width, samples = key.shaped
     limits.require_at_most(limits.PLANE_PIXELS, height * width * samples, "pixels in a plane")
     if not is_raw(page) or not page.dataoffsets[0]:
-        return CodedLayers(path, page, size)
+        return CodedLayers(page, size)
     dtype = key.dtype.newbyteorder(key.parent.byteorder)
     count = pages * separate * depth
-    layers = RawLayers(path, page.dataoffsets[0], count, (height, width, samples), dtype)
+    layers = RawLayers(page.dataoffsets[0], count, (height, width, samples), dtype)
     require_bytes(layers.offset + count * layers.layer_bytes, size)
     return layers
