@@ -1,7 +1,9 @@
 """Splits a target into cases, channels and volumes, as its `axes` say."""
 
+import functools
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,8 @@ from denoise_score.files.pairing import label
 from denoise_score.readers.stack import Shape, Stack
 from denoise_score.rules import Rules
 from denoise_score.shapes import squeezed
+
+Indices: TypeAlias = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +43,8 @@ class Case:
     target: Target
     name: str
     rules: Rules
-    planes: NDArray[np.intp]
-    grid: NDArray[np.intp]
+    planes: Indices
+    grid: Indices
 
     @property
     def dataset(self) -> str:
@@ -71,13 +75,18 @@ def _lengths(stack: Stack, rules: Rules) -> dict[str, int]:
     raise RefusedError("axes do not fit", detail)
 
 
+@functools.lru_cache(maxsize=8)
+def _samples(*axes: tuple[str, int]) -> list[tuple[Indices, Indices]]:
+    """Each sample's `planes` and `grid`, which files of one shape share."""
+    lengths = dict(axes) | {letter: 1 for letter in "SCTZ" if letter not in dict(axes)}
+    planes = np.arange(math.prod(lengths.values())).reshape(list(lengths.values()))
+    samples = planes.transpose([list(lengths).index(letter) for letter in "SCTZ"])
+    return [(own := np.sort(sample, axis=None), np.searchsorted(own, sample)) for sample in samples]
+
+
 def split_cases(target: Target, rules: Rules) -> list[Case]:
     lengths = _lengths(target.stack, rules)
-    letters = [*lengths, *(letter for letter in "SCTZ" if letter not in lengths)]
-    planes = np.arange(target.stack.count).reshape([lengths.get(letter, 1) for letter in letters])
-    cases = []
-    for index, sample in enumerate(planes.transpose([letters.index(letter) for letter in "SCTZ"])):
-        name = f"{target.name}[{index}]" if "S" in lengths else target.name
-        own = np.sort(sample, axis=None)
-        cases.append(Case(target, name, rules, own, np.searchsorted(own, sample)))
-    return cases
+    return [
+        Case(target, f"{target.name}[{index}]" if "S" in lengths else target.name, rules, *sample)
+        for index, sample in enumerate(_samples(*lengths.items()))
+    ]

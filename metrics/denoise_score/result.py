@@ -7,9 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
+from denoise_score.cases import Indices
 from denoise_score.challenge import Challenge
 from denoise_score.files.pairing import label
 from denoise_score.kernels import Floats
@@ -59,7 +57,7 @@ class CaseScores:
     dataset: str
     name: str
     planes: Floats
-    channels: Sequence[NDArray[np.intp]] = ()
+    channels: Sequence[Indices] = ()
 
     @property
     def label(self) -> str:

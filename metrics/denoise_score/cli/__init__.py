@@ -3,6 +3,7 @@
 Each command imports what is slow to import when it runs, so that the others need not wait.
 """
 
+import gc
 import signal
 import sys
 import traceback
@@ -83,4 +84,5 @@ def run(arguments: list[str], evaluate_by_default: bool, baked_targets: Path | N
 def main(evaluate_by_default: bool = False, baked_targets: Path | None = None) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    gc.freeze()  # spares the collector all that was imported, now and at exit
     sys.exit(run(sys.argv[1:], evaluate_by_default, baked_targets))

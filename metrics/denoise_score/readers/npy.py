@@ -18,6 +18,8 @@ def open_array(array: Plane) -> Stack:
     require_real(array.dtype)
     shape = with_real_sides(array.shape)
     planes = array.reshape(shape)  # only axes of length 1 change, so this is a view
+    if len(shape) == 2:
+        return Stack("array", shape, lambda _: planes)
     return Stack("array", shape, lambda index: planes[np.unravel_index(index, shape[:-2])])
 
 

@@ -1,0 +1,11 @@
+"""Usage: python -m benchmarks [PART ...]"""
+
+import compileall
+import importlib
+import sys
+
+PARTS = ("scorers", "calls", "formats", "commands", "each_metric")
+
+compileall.compile_dir("metrics", quiet=1)  # as pip would
+for part in sys.argv[1:] or PARTS:
+    importlib.import_module(f"benchmarks.{part}").main()

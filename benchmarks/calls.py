@@ -1,0 +1,68 @@
+"""Calls within one process: the kernels, the Python functions and the ranking statistics."""
+
+import os
+from collections.abc import Iterator
+
+import fast_ssim
+import numpy as np
+import torch
+from pytorch_msssim import ms_ssim
+from skimage.metrics import structural_similarity
+
+import denoise_score
+from benchmarks.timing import call_seconds, table
+from denoise_score import kernels
+from denoise_score.ranking.boards import Scores, boards
+from denoise_score.ranking.methods import METHODS
+from denoise_score.rules import DEFAULT_METRICS, Rules
+from denoise_score.workers import Workers
+
+
+def _pair(side: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(0)
+    x = random.uniform(100, 1100, (side, side)).astype(dtype)
+    return x, (x + random.normal(0, 30, x.shape)).astype(np.float32)
+
+
+def _kernel_row(side: int) -> list[object]:
+    x, y, one = *_pair(side, np.uint16), Workers(1)
+    calls = (
+        lambda: kernels.sums(x, y, (600, 600), one),
+        lambda: kernels.Similarity(7, 1000).mean([(x, y)], one),
+        lambda: kernels.Similarity(11, 1000).by_scale(x, y, 5, one),
+    )
+    each = [call_seconds(call) / x.size * 1e9 for call in calls]
+    return [f"{side} x {side}", *each, sum(each)]
+
+
+def _function_rows(threads: int) -> Iterator[list[object]]:
+    x, y = _pair(512, np.float32)
+    tensors = [torch.from_numpy(plane)[None, None] for plane in (x, y)]
+    cpus = os.sched_getaffinity(0)
+    torch.set_num_threads(threads)
+    for name, package, theirs in (
+        ("ssim", "Fast-SSIM", lambda: fast_ssim.ssim(x, y, data_range=1000)),
+        ("ssim", "scikit-image", lambda: structural_similarity(x, y, data_range=1000)),
+        ("ms_ssim", "pytorch-msssim", lambda: ms_ssim(*tensors, data_range=1000)),
+    ):
+        function = getattr(denoise_score, name)
+        ours = call_seconds(lambda f=function: f(x, y, data_range=1000, workers=threads), 301)
+        os.sched_setaffinity(0, sorted(cpus)[:threads])  # Fast-SSIM has no other setting
+        other = call_seconds(theirs, 101)
+        os.sched_setaffinity(0, cpus)
+        yield [f"`{name}`", threads, 1e3 * ours, package, 1e3 * other, other / ours]
+
+
+def _ranking_row(method: str) -> list[object]:
+    values = np.random.default_rng(0).normal(30, 1, (100, 1000, len(DEFAULT_METRICS)))
+    rules = Rules(metrics=DEFAULT_METRICS, rank_by=("si_psnr",))
+    scores = Scores([str(entry) for entry in range(100)], values, [""] * 1000, rules)
+    return [method, call_seconds(lambda: boards(scores, method, 0), 1)]
+
+
+def main() -> None:
+    headings = ["Plane", "Sums", "SSIM", "MS-SSIM", "All four metrics"]
+    table("Kernels on one core, ns a pixel", headings, map(_kernel_row, (512, 2048)))
+    headings = ["Function", "Threads", "Ours (ms)", "Package", "Theirs (ms)", "Ratio"]
+    table("One 512 x 512 float32 pair", headings, [*_function_rows(1), *_function_rows(2)])
+    table("Statistics of 100 entries by 1,000 cases", ["Method", "s"], map(_ranking_row, METHODS))

@@ -1,0 +1,50 @@
+"""Every workload, whole process, beside the named packages and the OpenCV peer."""
+
+import json
+import statistics
+
+import numpy as np
+
+from benchmarks.timing import evaluate, last_scores, python, table
+from benchmarks.workloads import WORKLOADS, Workload
+
+# The named stack is timed on a tenth of these, and its loop scaled up.
+_TOO_LONG = ("jump", "support")
+_FLOAT32_TOLERANCE = 1e-3
+
+
+def _require_equal(name: str, theirs: list[float], tolerance: float) -> None:
+    ours = list(last_scores().values())
+    if not np.allclose(ours, theirs, rtol=tolerance, atol=0):
+        raise AssertionError(f"{name} gives {theirs}, and denoise-score {ours}")
+
+
+def _named_seconds(workload: Workload) -> float:
+    part = workload.planes // 10 if workload.name in _TOO_LONG else workload.planes
+    folders = workload.prediction, workload.target
+    timing = python("benchmarks/named_stack.py", *folders, part, repeats=1)
+    told = json.loads(timing.stdout)
+    _require_equal("the named stack", told["means"], _FLOAT32_TOLERANCE)
+    return timing.seconds + told["loop"] * (workload.planes / part - 1)
+
+
+def main() -> None:
+    ratios = {}
+
+    def row(workload: Workload) -> list[object]:
+        folders = workload.prediction, workload.target
+        repeats = 3 if workload.name in _TOO_LONG else 5
+        ours = evaluate(*folders, repeats=repeats)
+        peer = python("benchmarks/opencv_peer.py", *folders, repeats=repeats)
+        _require_equal("the peer", json.loads(peer.stdout)["means"], _FLOAT32_TOLERANCE)
+        named = _named_seconds(workload)
+        own = ratios[workload.name] = named / ours.seconds, peer.seconds / ours.seconds
+        shape = " x ".join(map(str, workload.shape))
+        size = f"{workload.files:,} files of {shape}" if workload.files > 1 else shape
+        return [workload.name, size, *ours[:3], named, own[0], peer.seconds, own[1]]
+
+    headings = ["Workload", "Size", "Ours (s)", "Peak (MB)", "Cores busy"]
+    headings += ["Named stack (s)", "Ratio", "OpenCV (s)", "Ratio"]
+    table("Four default metrics, whole process", headings, map(row, WORKLOADS.values()))
+    named, peer = map(statistics.geometric_mean, zip(ratios["hagen"], ratios["w2s"], strict=True))
+    print(f"\nGeometric mean of hagen and w2s: {named:.1f} x the named stack, {peer:.2f} x OpenCV")
