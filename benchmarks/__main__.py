@@ -6,6 +6,7 @@ import sys
 
 PARTS = ("scorers", "calls", "formats", "commands", "each_metric")
 
-compileall.compile_dir("metrics", quiet=1)  # as pip would
-for part in sys.argv[1:] or PARTS:
-    importlib.import_module(f"benchmarks.{part}").main()
+if __name__ == "__main__":
+    compileall.compile_dir("metrics", quiet=1)  # as pip would
+    for part in sys.argv[1:] or PARTS:
+        importlib.import_module(f"benchmarks.{part}").main()

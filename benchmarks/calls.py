@@ -1,7 +1,7 @@
 """Calls within one process: the kernels, the Python functions and the ranking statistics."""
 
 import os
-from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 
 import fast_ssim
 import numpy as np
@@ -35,11 +35,12 @@ def _kernel_row(side: int) -> list[object]:
     return [f"{side} x {side}", *each, sum(each)]
 
 
-def _function_rows(threads: int) -> Iterator[list[object]]:
+def _function_rows(threads: int) -> list[list[object]]:
     x, y = _pair(512, np.float32)
     tensors = [torch.from_numpy(plane)[None, None] for plane in (x, y)]
-    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])  # Fast-SSIM's one setting
     torch.set_num_threads(threads)
+    rows = []
     for name, package, theirs in (
         ("ssim", "Fast-SSIM", lambda: fast_ssim.ssim(x, y, data_range=1000)),
         ("ssim", "scikit-image", lambda: structural_similarity(x, y, data_range=1000)),
@@ -47,10 +48,9 @@ def _function_rows(threads: int) -> Iterator[list[object]]:
     ):
         function = getattr(denoise_score, name)
         ours = call_seconds(lambda f=function: f(x, y, data_range=1000, workers=threads), 301)
-        os.sched_setaffinity(0, sorted(cpus)[:threads])  # Fast-SSIM has no other setting
         other = call_seconds(theirs, 101)
-        os.sched_setaffinity(0, cpus)
-        yield [f"`{name}`", threads, 1e3 * ours, package, 1e3 * other, other / ours]
+        rows.append([f"`{name}`", threads, 1e3 * ours, package, 1e3 * other, other / ours])
+    return rows
 
 
 def _ranking_row(method: str) -> list[object]:
@@ -64,5 +64,8 @@ def main() -> None:
     headings = ["Plane", "Sums", "SSIM", "MS-SSIM", "All four metrics"]
     table("Kernels on one core, ns a pixel", headings, map(_kernel_row, (512, 2048)))
     headings = ["Function", "Threads", "Ours (ms)", "Package", "Theirs (ms)", "Ratio"]
-    table("One 512 x 512 float32 pair", headings, [*_function_rows(1), *_function_rows(2)])
+    # A process for each count of threads, since Fast-SSIM counts the CPUs only once.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        rows = [row for threads in (1, 2) for row in fresh.submit(_function_rows, threads).result()]
+    table("One 512 x 512 float32 pair", headings, rows)
     table("Statistics of 100 entries by 1,000 cases", ["Method", "s"], map(_ranking_row, METHODS))

@@ -1,6 +1,6 @@
 """The fastest peer we can write on OpenCV: float32, a thread per plane, and no checks of input.
 
-It borrows the product's own savings: four maps, not five, reused buffers, and work that fits the cache.
+It borrows the product's own savings: four maps, reused buffers, and work that fits the cache.
 
 Usage: opencv_peer.py PREDICTIONS TARGETS
 """

@@ -1,0 +1,47 @@
+"""Seeded pairs that other scorers get wrong, and the rules to score them by."""
+
+import numpy as np
+
+from tests.helpers import images
+
+PLANE_METRICS = ["psnr", "si_psnr", "ssim", "ms_ssim", "dice", "overlap", "pearson", "mae", "nrmse"]
+
+
+def _with(array, index, value):
+    changed = array.copy()
+    changed[index] = value
+    return changed
+
+
+def pitfalls():
+    """Each one's target, prediction, metrics and options, by name."""
+    x, y = images(176, 190)
+    xs, ys = images(3, 163, 170, seed=1)
+    volume = images(12, 161, 165, seed=2)
+    dim = np.array([1, 0.02, 1])[:, None, None]
+    pairs = {
+        "plain": (x, y),
+        "camera offset": (x // 8 + 30000, y / 8 + 30000),
+        "uint8 wraparound": ((x // 4).astype(np.uint8), (y / 4).clip(0, 255).astype(np.uint8)),
+        "int16 wide range": ((x * 60.0 - 32000).astype(np.int16), y * 60 - 32000),
+        "hot pixel": (x, _with(y, (88, 95), 1e6)),
+        "inverted": (x, 1100 - y),
+        "constant prediction": (x, np.full(x.shape, 500.0)),
+        "nearly perfect": (x, 0.5 * x + 7 + (y - x) * 5e-4),
+        "odd sides": images(161, 333, seed=3),
+        "three frames, one dim": (xs * dim, ys * dim),
+        "blank target frame": (_with(xs, 1, 100), ys),
+    }
+    cases = {name: (*pair, [*PLANE_METRICS, "micro_ssim"], {}) for name, pair in pairs.items()}
+    for name, pair, options in (
+        ("fixed range", (xs, ys), {"data_range": 255}),
+        ("case range", (xs * dim, ys * dim), {"data_range": "case"}),
+        ("percentile range", (xs, ys), {"data_range": [3, 97]}),
+        ("Wang's window, a threshold", (x, y), {"ssim_window": "gaussian", "dice_threshold": 500}),
+        ("volume", volume, {"volumetric": True}),
+        ("volume, Wang's window", volume, {"volumetric": True, "ssim_window": "gaussian"}),
+    ):
+        cases[name] = (*pair, PLANE_METRICS, options)
+    movie = images(40, 2, 20, 30, seed=4)
+    cases["movie"] = (*movie, ["s_snr", "t_snr", "st_snr", "micro_ssim"], {"axes": "TZYX"})
+    return cases

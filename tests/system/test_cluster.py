@@ -1,0 +1,33 @@
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.helpers import EVALUATE
+from tests.test_process import wait_for
+from tests.test_rank import Contest
+
+pytestmark = pytest.mark.system
+
+
+@pytest.mark.parametrize("kill_a_worker", [False, True])
+def test_a_cluster_gives_the_same_bytes_as_threads(tmp_path, kill_a_worker):
+    from distributed import Client, LocalCluster
+
+    contest = Contest(tmp_path, (8, 256, 256))
+    for noise in range(10, 20):
+        contest.enter(str(noise), noise)
+    (contest.entries / "empty").mkdir()
+    contest.rank(output=tmp_path / "threads")
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        pids = client.run(os.getpid)
+        arguments = [*contest.arguments(), "--scheduler", cluster.scheduler_address]
+        process = subprocess.Popen([*EVALUATE, *arguments])
+        if kill_a_worker:
+            victim = next(iter(pids))
+            wait_for(lambda: client.processing()[victim], process)
+            os.kill(pids[victim], signal.SIGKILL)
+        assert process.wait(300) == 0
+    assert contest.files() == contest.files(tmp_path / "threads")

@@ -1,0 +1,38 @@
+import shutil
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from tests.helpers import ROOT
+
+pytestmark = pytest.mark.system
+
+
+def call(*command, **options):
+    return subprocess.run(command, check=True, capture_output=True, text=True, **options)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_outside_the_checkout(tmp_path, source):
+    copy = tmp_path / "copy"
+    shutil.copytree(ROOT / "metrics", copy / "metrics")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    if source == "wheel":
+        call(sys.executable, "-m", "pip", "wheel", "--no-deps", copy, cwd=tmp_path)
+        package = next(tmp_path.glob("*.whl"))
+    else:
+        call("git", "init", cwd=copy)
+        call("git", "add", ".", cwd=copy)
+        call(
+            "git", "-c", "user.name=test", "-c", "user.email=test", "commit", "-m", "all", cwd=copy
+        )
+        package = f"git+{copy.as_uri()}"
+    venv.create(tmp_path / "venv", with_pip=True)
+    call(tmp_path / "venv/bin/pip", "install", "-c", ROOT / "requirements.txt", package)
+    shutil.rmtree(copy)
+    assert "compiling" in call(tmp_path / "venv/bin/denoise-score", "demo", cwd=tmp_path).stderr
+    assert (tmp_path / "demo/leaderboard/leaderboard.html").exists()
+    assert list(tmp_path.glob("venv/**/denoise_score/py.typed"))

@@ -1,0 +1,81 @@
+import multiprocessing
+import pickle
+
+import numpy as np
+import pytest
+
+import denoise_score as ds
+from denoise_score.metrics import METRICS
+from tests.helpers import images
+
+
+def test_every_metric_is_a_documented_function():
+    for name in METRICS:
+        assert name in ds.__all__
+        assert "Raises:" in getattr(ds, name).__doc__
+        assert not getattr(ds, name).__doc__.startswith("None")
+
+
+def test_lists_and_spare_axes():
+    x, y = images(12, 14)
+    assert ds.ssim(x.tolist(), y[None, :, :, None]) == ds.ssim(x, y)
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_inputs_are_never_changed_and_nothing_is_printed(name, capfd):
+    x, y = (side.astype(float) for side in images(2, 161, 161))
+    copies = x.copy(), y.copy()
+    x.flags.writeable = False
+    assert type(getattr(ds, name)(x, y)) is float
+    assert np.array_equal((x, y), copies)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.reference
+def test_tensors_from_a_training_loop():
+    import torch
+
+    x, y = images(2, 1, 20, 20)
+    tensor = torch.tensor(y, requires_grad=True)
+    assert ds.psnr(torch.tensor(x), tensor * 1) == ds.psnr(x, list(tensor)) == ds.psnr(x, y)
+    assert ds.psnr(x, tensor.bfloat16()) == ds.psnr(x, tensor.bfloat16().float().detach().numpy())
+
+
+@pytest.mark.parametrize(
+    ("target", "prediction", "options", "error", "words"),
+    [
+        ([[0, 1]], [[0, 1, 2]], {}, ds.SubmissionError, "wrong shape"),
+        ([[0, 1]], [[0, np.nan]], {}, ds.SubmissionError, "holds NaN"),
+        ([[0, 1]], [[0, 1], [2]], {}, ds.SubmissionError, "not an array"),
+        ([[0, 1]], "a.tif", {}, ds.SubmissionError, "not numbers"),
+        ([[0, np.inf]], [[0, 1]], {}, ds.SetupError, "target: holds infinity"),
+        ([[1, 1]], [[0, 1]], {}, ds.SetupError, "target has no range"),
+        ([], [], {}, ds.SetupError, "empty image"),
+        ([[0, 1]], [[0, 1]], {"data_range": -1}, ds.SetupError, "a number above 0"),
+        ([[0, 1]], [[0, 1]], {"engine": "slow"}, ds.SetupError, "'fast' or 'reference'"),
+    ],
+)
+def test_errors_are_our_own(target, prediction, options, error, words):
+    with pytest.raises(error, match=words) as raised:
+        ds.psnr(target, prediction, **options)
+    assert pickle.loads(pickle.dumps(raised.value)).faults == raised.value.faults
+
+
+def test_score_gives_a_typed_result_with_a_table(bench, capfd):
+    x, y = bench.add()
+    result = ds.score(str(bench.submission), bench.truth, metrics=["ssim"], ssim_window="gaussian")
+    assert result.aggregates["ssim"].mean == ds.ssim(x, y, ssim_window="gaussian")
+    assert list(result.table.columns) == ["dataset", "case", "plane", "ssim"]
+    assert result.table.ssim[1] == ds.ssim(x[1], y[1], ssim_window="gaussian")
+    assert capfd.readouterr() == ("", "")
+
+
+def ssim_on_two_threads():
+    return ds.ssim(*images(600, 600), workers=2)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_it_still_works_in_a_forked_data_loader():
+    here = ssim_on_two_threads()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(ssim_on_two_threads).get(60) == here

@@ -1,0 +1,123 @@
+import pytest
+
+import denoise_score as ds
+from denoise_score.rules import load_rules
+from tests.helpers import ROOT, images, save
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('metric = ["psnr"]', "found 'metric'; the nearest valid one is 'metrics'"),
+        ('metrics = ["pnsr"]', "the nearest is 'psnr'"),
+        ("metrics = []", "at least one metric"),
+        ('ssim_window = "gauss"', "the nearest is 'gaussian'"),
+        ("data_range = 0", "a number above 0"),
+        ("data_range = nan", "a number above 0"),
+        ("data_range = true", "a number, or two percentiles"),
+        ("data_range = [0, 255]", "a fixed range is one number"),
+        ('axes = "YXC"', "and then YX"),
+        ('axes = "SCYX"', "names 4 axes, but a target is (2, 24, 32)"),
+        ('axes = "TYX"\nvolumetric = true', "needs a Z axis"),
+        ("volumetric = true", "volumetric ssim needs 7 planes"),
+        ('metrics = ["ms_ssim"]', "ms_ssim needs sides over 160 pixels"),
+        ('metrics = ["st_snr"]', "needs a T axis"),
+        ('rank_by = "dice"', "for rank_by, expected one of"),
+        ("[datasets.other]\ndata_range = 1", "unknown dataset"),
+        ('[datasets.x]\nmetrics = ["psnr"]', "move it above the first [table]"),
+        ("metrics = \u201cpsnr\u201d", "straight quotes"),
+    ],
+)
+def test_bad_rules_are_a_set_up_error(bench, text, said):
+    bench.add()
+    bench.rules(text)
+    assert said in bench.refusal(code=4).last_line
+
+
+def test_every_bad_rule_is_listed(bench):
+    bench.add()
+    bench.rules('metric = 1\nssim_window = "x"')
+    assert "2 faults" in bench.refusal(code=4).last_line
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\ufeffmetrics = ["si_psnr", "ssim"]\r\ndata_range = 255.0\r\n',
+        'metrics = "SI-PSNR, SSIM"\ndata_range = "255"',
+    ],
+)
+def test_rules_as_people_type_them(bench, text):
+    bench.add()
+    clean = bench.scores("--metrics", "si_psnr,ssim", "--data-range", "255")
+    bench.rules(text)
+    assert bench.scores() == clean
+
+
+@pytest.mark.parametrize("name", ["challenge.toml.txt", "notes/challenge.toml"])
+def test_rules_that_would_be_overlooked_are_an_error(bench, name):
+    bench.add()
+    (bench.truth / "notes").mkdir()
+    (bench.truth / name).write_text("data_range = 255")
+    assert "misplaced rules" in bench.refusal(code=4).last_line
+
+
+def test_a_dataset_overrides_the_file_and_a_flag_overrides_both(bench):
+    target = images(20, 20)[0] % 2
+    for name in ("one/a.tif", "two/b.tif"):
+        save(bench.truth / name, target)
+        save(bench.submission / name, target + 1)
+    bench.rules('metrics = ["psnr"]\ndata_range = 10\n[datasets.two]\ndata_range = 100')
+    scores = bench.scores()
+    assert [it["psnr"]["mean"] for it in scores["datasets"].values()] == [20, 40]
+    assert "data_range:10|" in scores["signature"]
+    assert scores["signature"].endswith("|two.data_range:100")
+    assert bench.scores("--data-range", "1000")["aggregates"]["psnr"] == {"mean": 60, "std": 0}
+
+
+def test_a_bad_flag_is_wrong_usage(bench):
+    bench.add()
+    done = bench.evaluate("--metrics", "pnsr")
+    assert (done.code, "the nearest is 'psnr'" in done.last_line) == (2, True)
+
+
+def test_ms_ssim_is_dropped_with_a_note_if_no_one_named_it(bench):
+    bench.add(shape=(160, 200))
+    assert list(bench.scores()["aggregates"]) == ["psnr", "si_psnr", "ssim"]
+    assert "note: MS-SSIM is left out" in bench.evaluate().err
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["a.tif", "A.npy"], "clashing names"),
+        (["v1.2/a.tif", "v1_2/b.tif"], "clashing names"),
+        (["a.tif", "set/b.tif"], "targets outside any dataset"),
+        ([], "no targets"),
+    ],
+)
+def test_targets_that_cannot_be_told_apart(bench, names, cause):
+    for name in names:
+        bench.add(name)
+    assert cause in bench.refusal(code=4).last_line
+
+
+def test_a_lost_target_is_not_a_case_less(bench):
+    bench.add()
+    (bench.truth / "b.tif").symlink_to("gone.tif")
+    assert "unreadable file" in bench.refusal(code=4).last_line
+
+
+def test_an_output_folder_that_cannot_be_made(bench):
+    bench.add()
+    bench.output.write_text("a file")
+    assert "cannot write the results" in bench.refusal(code=4).last_line
+
+
+@pytest.mark.parametrize(("example", "cases"), [("mdc24", 2 + 2 + 2 + 1), ("calcium", 1)])
+def test_the_example_rules_score(bench, example, cases):
+    config = ROOT / f"examples/{example}.toml"
+    datasets = load_rules(config).datasets or {"": {"axes": "TYX"}}
+    for name, own in datasets.items():
+        bench.add(f"{name or '.'}/{name}a.tif", (*[2] * (len(own["axes"]) - 2), 161, 161))
+    assert len(ds.score(bench.submission, bench.truth, config=config).cases) == cases
