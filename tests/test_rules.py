@@ -44,7 +44,7 @@ def test_every_bad_rule_is_listed(bench):
     "text",
     [
         '\ufeffmetrics = ["si_psnr", "ssim"]\r\ndata_range = 255.0\r\n',
-        'metrics = "SI-PSNR, SSIM"\ndata_range = "255"',
+        'metrics\u00a0= "SI-PSNR, SSIM"\ndata_range = "255"',
     ],
 )
 def test_rules_as_people_type_them(bench, text):
@@ -73,6 +73,12 @@ def test_a_dataset_overrides_the_file_and_a_flag_overrides_both(bench):
     assert "data_range:10|" in scores["signature"]
     assert scores["signature"].endswith("|two.data_range:100")
     assert bench.scores("--data-range", "1000")["aggregates"]["psnr"] == {"mean": 60, "std": 0}
+
+
+def test_fewer_metrics_than_the_rules_rank_by_can_be_asked_for(bench):
+    bench.add()
+    bench.rules('rank_by = "si_psnr"')
+    assert list(bench.scores("--metrics", "mae")["aggregates"]) == ["mae"]
 
 
 def test_a_bad_flag_is_wrong_usage(bench):

@@ -40,8 +40,8 @@ def _range_faults(case: Case, workers: Workers) -> tuple[Fault, ...]:
     return ()
 
 
-def checked_challenge(path: Path, config: Path | None, workers: Workers) -> Challenge:
-    """The challenge, once every plane of every target has been read and found fit to score."""
+def audit(path: Path, config: Path | None, workers: Workers) -> tuple[Challenge, list[Fault]]:
+    """The challenge, and all that is wrong with it once every plane has been read."""
     faults: list[Fault] = []
     challenge = inspect_challenge(open_targets(path, faults, config), faults)
     files = challenge.targets.files
@@ -53,15 +53,13 @@ def checked_challenge(path: Path, config: Path | None, workers: Workers) -> Chal
         cases = [case for case in challenge.cases if case.target.label not in skipped]
         for found in workers.map(lambda case: _range_faults(case, workers), cases):
             faults += found
-    if faults:
-        dropped = [note for note in challenge.notes if note.startswith("MS-SSIM")]
-        raise SetupError(*faults, *(Fault("targets", "too small", note) for note in dropped))
-    if shared := [n for n, count in Counter(fold(f.name) for f in files).items() if count > 1]:
+    names = Counter(name for name, _ in {(fold(file.name), file.dataset) for file in files})
+    if shared := sorted(name for name, datasets in names.items() if datasets > 1):
         challenge.notes.append(
             "Grand Challenge's algorithm jobs name no dataset, so they cannot tell apart the "
             f"targets that share these names: {some_of(shared)}"
         )
-    return challenge
+    return challenge, faults
 
 
 def score_path(challenge: Challenge) -> str:

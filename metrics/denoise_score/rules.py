@@ -4,6 +4,7 @@ import contextlib
 import numbers
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -44,7 +45,9 @@ class Rules:
             name: {key: value for key, value in own.items() if key not in values}
             for name, own in self.datasets.items()
         }
-        return replace(self, datasets=datasets, **values)
+        scored = values.get("metrics", self.rank_by)
+        rank_by = tuple(name for name in self.rank_by if name in scored)
+        return replace(self, datasets=datasets, **{"rank_by": rank_by, **values})
 
     @property
     def signature(self) -> str:
@@ -167,7 +170,8 @@ def parse_options(options: Mapping[str, object]) -> dict[str, Any]:
 
 def load_rules(path: Path) -> Rules:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        # Text pasted from a web page may hold no-break spaces, which NFKC makes plain.
+        table = tomllib.loads(unicodedata.normalize("NFKC", path.read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise SetupError(Fault(path.name, "unreadable rules", str(error.strerror))) from error
     except ValueError as error:

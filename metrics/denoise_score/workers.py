@@ -74,4 +74,8 @@ class Workers:
     def share(self, work: Callable[[int], Outcome], shares: int) -> list[Outcome]:
         """`work` on each share's number. This thread takes the first, which saves waking one."""
         others = [_pool(self.count, os.getpid()).submit(work, share) for share in range(1, shares)]
-        return [work(0), *(other.result() for other in others)]
+        try:
+            return [work(0), *(other.result() for other in others)]
+        finally:
+            for other in others:  # even after Ctrl-C: their kernels write to the caller's arrays
+                other.exception()

@@ -25,11 +25,17 @@ def _require_ours(output: Path) -> None:
         raise SetupError(Fault(str(output), "folder in use", detail))
 
 
-@click.command(short_help="Make a synthetic challenge, score it and rank its entries.")
+@click.command(
+    short_help="Make a synthetic challenge, score it and rank its entries.",
+    context_settings={"ignore_unknown_options": True},
+)
+@click.argument("scoring_options", nargs=-1, type=click.UNPROCESSED)
 @click.option("--output", type=PATH, default="demo", show_default=True, help="The folder to fill.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Seeds the images.")
-def demo(output: Path, seed: int) -> None:
+def demo(output: Path, seed: int, scoring_options: tuple[str, ...]) -> None:
     """Make a synthetic fluorescence challenge, score one entry, and rank them all.
+
+    Options such as --metrics and --workers are passed on to score and rank.
 
     \b
     Example:
@@ -49,8 +55,8 @@ def demo(output: Path, seed: int) -> None:
         (score, [blur, "--baseline", noisy, "--report", "--output", scores]),
         (rank, [entries, "--output", leaderboard]),
     ):
-        arguments[1:1] = ["--ground-truth", targets]
+        arguments[1:1] = ["--ground-truth", targets, *scoring_options]
         console.say()
         console.say(f"$ denoise-score {command.name} {shlex.join(arguments)}")
         console.say()
-        command.main(arguments, standalone_mode=False)
+        command.main(arguments, f"denoise-score {command.name}", standalone_mode=False)

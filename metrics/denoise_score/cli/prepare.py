@@ -4,6 +4,7 @@ import click
 
 from denoise_score.cli import console
 from denoise_score.cli.options import PATH, config_option, workers_option
+from denoise_score.errors import SetupError
 from denoise_score.metrics import METRICS
 from denoise_score.outputs.folder import require_writable, write_files
 from denoise_score.outputs.text import to_json
@@ -25,7 +26,10 @@ def prepare(ground_truth: Path, output: Path, config: Path | None, workers: Work
     from denoise_score import launch
 
     require_writable(output)
-    challenge = launch.checked_challenge(ground_truth, config, workers)
+    challenge, faults = launch.audit(ground_truth, config, workers)
+    console.tell("note", *challenge.notes)
+    if faults:
+        raise SetupError(*faults)
     files = launch.launch_files(challenge)
     write_files(output, files)
     main = METRICS[challenge.rules.rank_by[0]]
@@ -36,5 +40,5 @@ def prepare(ground_truth: Path, output: Path, config: Path | None, workers: Work
     console.say(f"Score path ({main.title}, {order}): {launch.score_path(challenge)}")
     console.say("Extra columns:")
     click.echo(to_json(launch.extra_columns(challenge)), nl=False)
-    console.tell("note", *challenge.notes, f"{launch.ARCHIVE} holds the targets; keep it private")
+    console.tell("note", f"{launch.ARCHIVE} holds the targets; keep it private")
     console.tell("wrote", *(output / name for name in files))

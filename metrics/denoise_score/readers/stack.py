@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,7 +84,8 @@ def decoding() -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:  # without the path that str() would add
             raise RefusedError("unreadable file", error.strerror) from error
-        raise damaged(f"decoding failed ({type(error).__name__}: {str(error)[:120]})") from error
+        words = re.split(r"[</]", str(error))[0][:120].strip(" :'")  # up to any address or path
+        raise damaged(f"decoding failed ({words or type(error).__name__})") from error
 
 
 def require_real(dtype: np.dtype[Any]) -> None:
