@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks [PART ...]"""
+"""Usage: python -m benchmarks [PART ...]. The part `container` runs only if it is named."""
 
 import compileall
 import importlib
