@@ -25,7 +25,7 @@ def hints(bench, prediction):
     return said(bench.score(), "hint")
 
 
-@pytest.mark.parametrize("prediction", [GOOD, NOISY, TARGET, GOOD * 0 + TARGET.mean()])
+@pytest.mark.parametrize("prediction", [GOOD, NOISY, TARGET])
 def test_an_honest_prediction_gets_no_hint(bench, prediction):
     assert hints(bench, prediction) == []
 
@@ -35,7 +35,7 @@ def test_an_honest_prediction_gets_no_hint(bench, prediction):
     [
         (TARGET / 200, "wrong scale or offset", "near 200 * prediction"),
         (TARGET - 100.0, "wrong scale or offset", "near 1 * prediction + 100"),
-        (300 - GOOD, "inverted", "correlation with the target is -0."),
+        (300 - GOOD, "inverted", "correlation is -0."),
         (np.roll(GOOD, (3, -2), (-2, -1)), "shifted", "+3 pixels in Y and -2 in X"),
         (np.roll(GOOD, 1, -1), "shifted", "+0 pixels in Y and +1 in X"),
         (GOOD[..., ::-1, :], "flipped or transposed", "flipped top to bottom"),
@@ -44,6 +44,8 @@ def test_an_honest_prediction_gets_no_hint(bench, prediction):
         (np.rot90(GOOD, -1, (-2, -1)), "flipped or transposed", "turned clockwise"),
         (GOOD[:, ::-1], "frames or channels out of order", "the target's plane 2"),
         (GOOD.swapaxes(0, 1).reshape(6, 128, 128), "frames or channels out of order", "plane 3"),
+        (GOOD * 0, "constant", "every pixel is 0"),
+        (np.where(GOOD < 101, GOOD + 65536 - 200, GOOD).astype("u2"), "wrapped around", "65536"),
         (GOOD.clip(max=115), "clipped", "stuck at 115"),
     ],
 )
@@ -61,6 +63,7 @@ def warnings(bench, prediction, name="a.tif", **options):
 
 def test_a_good_submission_gets_no_warning(bench):
     assert warnings(bench, GOOD) == []
+    assert warnings(bench, GOOD / 1000 + NOISY.mean()) == []  # as for a dark plane
 
 
 @pytest.mark.parametrize(
@@ -69,6 +72,7 @@ def test_a_good_submission_gets_no_warning(bench):
         (NOISY, ["the input unchanged"]),
         (NOISY / 200, ["the input unchanged", "on another scale"]),
         (GOOD * 0, ["constant"]),
+        (220 - GOOD, ["inverted"]),
         (GOOD.clip(max=115), ["clipped"]),
         (GOOD / 200, ["on another scale"]),
         (GOOD - 100, ["on another scale"]),

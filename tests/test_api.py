@@ -38,6 +38,7 @@ def test_tensors_from_a_training_loop():
     x, y = images(2, 1, 20, 20)
     tensor = torch.tensor(y, requires_grad=True)
     assert ds.psnr(torch.tensor(x), tensor * 1) == ds.psnr(x, list(tensor)) == ds.psnr(x, y)
+    assert ds.psnr(x, y, data_range=torch.tensor(9.0)) == ds.psnr(x, y, data_range=9)
     assert ds.psnr(x, tensor.bfloat16()) == ds.psnr(x, tensor.bfloat16().float().detach().numpy())
 
 
@@ -50,6 +51,7 @@ def test_tensors_from_a_training_loop():
         ([[0, 1]], "a.tif", {}, ds.SubmissionError, "not numbers"),
         ([[0, np.inf]], [[0, 1]], {}, ds.SetupError, "target: holds infinity"),
         ([[1, 1]], [[0, 1]], {}, ds.SetupError, "target has no range"),
+        (*images(20, 20, 3), {}, ds.SetupError, "channels last"),
         ([], [], {}, ds.SetupError, "empty image"),
         ([[0, 1]], [[0, 1]], {"data_range": -1}, ds.SetupError, "a number above 0"),
         ([[0, 1]], [[0, 1]], {"engine": "slow"}, ds.SetupError, "'fast' or 'reference'"),

@@ -199,6 +199,13 @@ def test_an_ome_file_gives_only_its_own_planes(tmp_path):
     )
 
 
+def test_a_description_copied_from_a_stack_does_not_make_one(tmp_path):
+    copied = "ImageJ=1.53\nimages=20\nslices=20\n"
+    save(tmp_path / "a.tif", GREY, description=copied, metadata=None)
+    Image.fromarray(GREY).save(tmp_path / "b.tif", description=copied)
+    assert np.array_equal([read(tmp_path / "a.tif"), read(tmp_path / "b.tif")], [GREY, GREY])
+
+
 def test_files_of_one_size_with_other_headers_are_each_read_by_their_own(tmp_path):
     values = np.arange(-300, 300, dtype=np.int16).reshape(20, 30)
     for index, stored in enumerate(

@@ -38,6 +38,13 @@ def test_all_that_would_go_wrong_is_listed_at_once(bench):
     assert not list((bench.root / "upload").iterdir())
 
 
+def test_flat_planes_are_a_fault_only_where_they_cannot_be_scored(bench):
+    save(bench.truth / "a.tif", np.arange(8.0)[:, None, None] * np.ones((8, 8)))
+    assert prepare(bench).code == 4
+    bench.rules("volumetric = true")
+    assert prepare(bench).code == 0
+
+
 def test_the_archive_scores_as_the_folder_does_and_every_column_resolves(bench):
     bench.add("one.1/a.tif")
     bench.add("two/b.mhd")

@@ -75,6 +75,13 @@ def test_a_copy_ties_and_a_faulty_entry_is_listed_unranked(contest):
     assert "secret" not in page
 
 
+def test_no_entry_is_lost_in_silence(contest):
+    for name in ("good.zip", "good.zip.zip", "team.tar.gz"):
+        zip_of(contest.entries / name, {})
+    assert "not entries: team.tar.gz" in contest.rank().err
+    assert [row["entry"] for row in contest.rows()] == ["good", "poor", "good.zip", "good.zip.zip"]
+
+
 def test_no_entry_need_be_rankable(contest):
     for path in contest.entries.glob("*/secret0.tif"):
         path.unlink()

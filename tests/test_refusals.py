@@ -28,6 +28,15 @@ def test_a_missing_case_names_the_nearest_file_and_the_layout(bench):
     assert "the nearest file found is stack_01_denoised.tif" in line
 
 
+@pytest.mark.parametrize(
+    ("name", "words"), [("a.npz", "format is not supported"), ("all.zip", "must be unpacked")]
+)
+def test_a_missing_case_beside_a_file_of_another_kind(bench, name, words):
+    bench.add()
+    (bench.submission / "a.tif").rename(bench.submission / name)
+    assert words in bench.refusal().last_line
+
+
 def test_equal_names_need_their_datasets_folders(bench):
     bench.add("one/a.tif")
     bench.add("two/a.tif")

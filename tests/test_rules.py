@@ -16,6 +16,7 @@ from tests.helpers import ROOT, images, save
         ("data_range = nan", "a number above 0"),
         ("data_range = true", "a number, or two percentiles"),
         ("data_range = [0, 255]", "a fixed range is one number"),
+        ("data_range = [0, 1]", "a fixed range is one number"),
         ('axes = "YXC"', "and then YX"),
         ('axes = "SCYX"', "names 4 axes, but a target is (2, 24, 32)"),
         ('axes = "TYX"\nvolumetric = true', "needs a Z axis"),

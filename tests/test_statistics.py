@@ -4,7 +4,8 @@ from pytest import approx
 from scipy import stats
 
 from denoise_score.ranking.boards import Scores, _kendall_tau, boards
-from denoise_score.ranking.methods import METHODS, ranks_of
+from denoise_score.ranking.methods import METHODS
+from denoise_score.ranking.ranks import ranks_of
 from denoise_score.ranking.wilcoxon import holm_adjusted, pairwise
 from denoise_score.rules import Rules
 
@@ -54,7 +55,7 @@ def test_ties_share_the_lowest_rank():
 def test_the_same_scores_in_another_order_tie():
     (board,) = rank({"A": [0.1, 0.2, 0.3], "B": [0.3, 0.2, 0.1]})
     assert [row.rank for row in board.rows] == [1, 1]
-    assert "tie for first place" in board.verdict
+    assert "A ties for first place with B" in board.verdict
 
 
 def test_several_metrics_average_their_ranks():
@@ -83,6 +84,35 @@ def test_a_narrow_lead_is_not_distinguishable():
     assert "is not distinguishable" in rank(TABLE)[0].verdict
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_rounding_noise_makes_no_winner(method):
+    scores = np.linspace(20, 40, 30)
+    assert [row.rank for row in rank({"A": scores, "B": scores + 1e-11}, method)[0].rows] == [1, 1]
+
+
+def test_differences_that_are_equal_but_for_rounding_tie():
+    whole = np.random.default_rng(0).integers(3, 12, (3, 40)).astype(float)
+    assert holm_adjusted([whole / 3]) == approx(holm_adjusted([whole]))
+
+
+@pytest.mark.parametrize("names", ["BC", "CB"])
+def test_first_must_be_distinguishable_from_all_that_are_second(names):
+    steady, erratic = np.full(20, 9.0), 9 + np.tile([-8.0, 8], 10)
+    (board,) = rank({"A": np.full(20, 10.0), names[0]: steady, names[1]: erratic})
+    assert "not distinguishable from second (B, C)" in board.verdict
+
+
+def test_the_overall_test_weighs_datasets_as_the_ranking_does():
+    datasets = ["large"] * 60 + ["one"] * 10 + ["two"] * 10
+    lead = np.repeat([-1, 1], [60, 20]) * np.linspace(2, 1, 80)
+    overall, *_ = rank({"A": 30 + lead, "B": np.full(80, 30)}, datasets=datasets)
+    # Scaled, a sweep is 1/4 above the mean; the variance of W+ is n (n + 1) (2n + 1) / 24.
+    variance = sum((2 * n + 1) / (24 * n * (n + 1)) for n in (60, 10, 10))
+    p = stats.norm.sf((1 / 4 - 0.5 / (60 * 61)) / variance**0.5)
+    assert overall.rows[0].entry == "A"
+    assert overall.uncertainty.p_values[0, 1] == approx(2 * p)
+
+
 def test_too_few_cases_in_any_dataset_give_no_interval():
     overall, many, few = rank({"A": range(1, 10), "B": range(9)}, datasets=["a"] * 5 + ["b"] * 4)
     assert (overall.uncertainty, few.uncertainty) == (None, None)
@@ -105,7 +135,7 @@ def test_wilcoxon_matches_scipy(decimals):
     random = np.random.default_rng(1)
     merits = random.normal(0, 2, (3, 15)).round(decimals)
     counts = random.multinomial(15, [1 / 15] * 15, 5).astype(np.int32)
-    for first, second, found in pairwise(merits, counts):
+    for first, second, found in pairwise([(merits, counts)]):
         for p, drawn in zip(found, counts, strict=True):
             differences = (merits[first] - merits[second]).repeat(drawn)
             options = {"alternative": "greater", "correction": True, "method": "approx"}
@@ -114,7 +144,7 @@ def test_wilcoxon_matches_scipy(decimals):
 
 def test_holm_multiplies_the_smallest_p_by_the_number_of_tests():
     p = stats.norm.sf((21 - 10.5 - 0.5) / (6 * 7 * 13 / 24) ** 0.5)
-    adjusted = holm_adjusted(np.array(list(TABLE.values()), float))
+    adjusted = holm_adjusted([np.array(list(TABLE.values()), float)])
     assert (adjusted[1, 2], adjusted[2, 1]) == approx((6 * p, 1))
 
 

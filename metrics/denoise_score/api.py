@@ -88,7 +88,7 @@ def score(
 
 def _detached(values: Any) -> Any:
     """Tensors in a form that NumPy takes: without gradients, and not bfloat16."""
-    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+    if isinstance(values, list | tuple) and values and not isinstance(values[0], int | float):
         return [_detached(value) for value in values]
     if not hasattr(values, "detach"):
         return values

@@ -16,6 +16,8 @@ from denoise_score.shapes import squeezed
 
 Indices: TypeAlias = NDArray[np.intp]
 
+_LEAST_USUAL_SIDE = 16
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -66,6 +68,9 @@ def _lengths(stack: Stack, rules: Rules) -> dict[str, int]:
         detail = f'volumetric scoring needs a Z axis, as in axes = "ZYX"; found {stack.shape}'
         raise RefusedError("axes do not fit", detail)
     if rules.axes is None:
+        if stored and stack.shape[-1] <= 4 and min(stack.shape[-3:-1]) >= _LEAST_USUAL_SIDE:
+            detail = f"a plane is the last two axes of {stack.shape}; move the channels in front"
+            raise RefusedError("channels last", f"{detail} of Y or, if there are none, give axes")
         return {"Z": stack.count}
     letters = rules.axes[:-2]
     for lengths in (stored, squeezed(stored), (1,) * len(letters)):

@@ -61,7 +61,7 @@ def open_targets(
     return Targets(found, targets)
 
 
-def _unmet_needs(metric: Metric, case: Case) -> Iterator[str]:
+def unmet_needs(metric: Metric, case: Case) -> Iterator[str]:
     least = metric.window(case.rules.ssim_window == "gaussian")
     sides, depth = case.target.stack.sides, case.grid.shape[-1]
     if min(sides) < least:
@@ -85,7 +85,7 @@ def plan(
             faults.append(refusal.of(target.label))
     metrics = list(rules.metrics or DEFAULT_METRICS)
     for name in list(metrics):
-        unmet = [(c, need) for c in one_per_file for need in _unmet_needs(METRICS[name], c)]
+        unmet = [(c, need) for c in one_per_file for need in unmet_needs(METRICS[name], c)]
         if unmet and name == "ms_ssim" and name not in rules.metrics + rules.rank_by:
             metrics.remove(name)
             notes.append(f"MS-SSIM is left out: {unmet[0][1]}")

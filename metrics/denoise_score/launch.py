@@ -5,22 +5,22 @@ import os
 import tarfile
 import zipfile
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from denoise_score.cases import Case
-from denoise_score.challenge import Challenge, inspect_challenge, open_targets
+from denoise_score.challenge import Challenge, inspect_challenge, open_targets, unmet_needs
 from denoise_score.errors import Fault, SetupError
 from denoise_score.files.ground_truth import dataset_key
 from denoise_score.files.names import fold, some_of
 from denoise_score.metrics import METRICS
-from denoise_score.metrics.metric import Scope
 from denoise_score.metrics.pair import own_range
 from denoise_score.outputs.folder import Content
 from denoise_score.outputs.text import to_json
 from denoise_score.rules import RULES_FILE
-from denoise_score.scoring import fixed_range, no_range
-from denoise_score.submission import Image, pixel_faults
+from denoise_score.scoring import Scorer
+from denoise_score.submission import Image, Submission, pixel_faults
 from denoise_score.workers import Workers
 
 ARCHIVE = "ground_truth.tar.gz"
@@ -30,11 +30,16 @@ _CODABENCH_PROGRAM = {
 }
 
 
-def _range_faults(case: Case, workers: Workers) -> tuple[Fault, ...]:
-    if not any(own_range(case.target.stack.plane(index)) for index in case.planes.tolist()):
-        return (no_range(case),)
+def _range_faults(case: Case, names: Sequence[str], workers: Workers) -> tuple[Fault, ...]:
+    """Nearly every case shows a range in its first plane. Any other is scored against itself."""
+    stack = case.target.stack
+    shows_range = any(own_range(stack.plane(index)) for index in case.planes.tolist())
+    if shows_range and not isinstance(case.rules.data_range, tuple):
+        return ()
+    fitting = [name for name in names if not any(unmet_needs(METRICS[name], case))]
+    itself = Submission({case.target: Image(case.label, stack)})
     try:
-        fixed_range(case, workers)
+        Scorer("fast", workers).score_planes([case], itself, fitting)
     except SetupError as error:
         return error.faults
     return ()
@@ -47,12 +52,10 @@ def audit(path: Path, config: Path | None, workers: Workers) -> tuple[Challenge,
     files = challenge.targets.files
     unreadable = pixel_faults([Image(target.label, target.stack) for target in files], workers)
     faults += unreadable
-    metrics = [METRICS[name] for name in challenge.rules.metrics]
-    if any(metric.needs_range or metric.scope is Scope.MOVIE for metric in metrics):
-        skipped = {fault.subject for fault in unreadable}
-        cases = [case for case in challenge.cases if case.target.label not in skipped]
-        for found in workers.map(lambda case: _range_faults(case, workers), cases):
-            faults += found
+    skipped, metrics = {fault.subject for fault in unreadable}, challenge.rules.metrics
+    cases = [case for case in challenge.cases if case.target.label not in skipped]
+    for found in workers.map(lambda case: _range_faults(case, metrics, workers), cases):
+        faults += found
     names = Counter(name for name, _ in {(fold(file.name), file.dataset) for file in files})
     if shared := sorted(name for name, datasets in names.items() if datasets > 1):
         challenge.notes.append(

@@ -104,9 +104,9 @@ def _data_range(value: object) -> DataRange:
                 return number
             raise _bad(value, "a number above 0")
         case [float(low), float(high)]:
-            if 0 <= low < high <= 100:
+            if 0 <= low < high <= 100 and high > 1:  # [0, 1] surely means a minimum and a maximum
                 return low, high
-            raise _bad(value, "two rising percentiles from 0 to 100; a fixed range is one number")
+            raise _bad(value, "rising percentiles, such as [3, 97]; a fixed range is one number")
     return _word(value, ("plane", "case"), ", a number, or two percentiles")
 
 
@@ -161,7 +161,11 @@ def _parse(
 def parse_options(options: Mapping[str, object]) -> dict[str, Any]:
     """Rules given as keyword arguments, checked. None means that one was not given."""
     faults: list[Fault] = []
-    given = {key: value for key, value in options.items() if value is not None}
+    given = {
+        key: value.tolist() if hasattr(value, "tolist") else value  # as arrays and tensors have
+        for key, value in options.items()
+        if value is not None
+    }
     parsed = _parse(given, PARSERS, "rules", faults)
     if faults:
         raise SetupError(*faults)

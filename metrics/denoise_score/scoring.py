@@ -77,8 +77,8 @@ def _read(stack: Stack, case: Case, position: int) -> Read:
     return functools.partial(stack.plane, int(case.planes[position]))
 
 
-def no_range(case: Case) -> Fault:
-    detail = "a target is constant, or is so between the percentiles of data_range; remove it"
+def _no_range(case: Case) -> Fault:
+    detail = "expected pixels that vary, within the percentiles of data_range if it has any"
     return Fault(case.label, "target has no range", detail, private=True)
 
 
@@ -92,7 +92,7 @@ def fixed_range(case: Case, workers: Workers) -> float | None:
     planes = [_read(case.target.stack, case, at) for at in range(len(case.planes))]
     low, high = percentiles(planes, rule if isinstance(rule, tuple) else (0, 100), workers)
     if high - low < SMALLEST_RANGE:
-        raise SetupError(no_range(case))
+        raise SetupError(_no_range(case))
     return high - low
 
 
@@ -151,7 +151,7 @@ class Scorer:
                 done += pixels
                 self.progress(done / total)
         if blank := [case for case in cases if np.isnan(scores[case]).all(axis=0).any()]:
-            raise SetupError(*map(no_range, blank))
+            raise SetupError(*map(_no_range, blank))
         return list(scores.values())
 
     def _pair(self, group: _Group, submission: Submission, data_range: float | None) -> Pair:

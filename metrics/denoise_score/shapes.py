@@ -54,6 +54,8 @@ def _likely_cause(prediction: Stack, target: Stack) -> str:
         extra = prediction.count - target.count
         if extra == 0:
             return "the frames are grouped differently; reshape it"
+        if prediction.samples != target.samples:
+            return "its colour channels are not the target's; save the same ones, without alpha"
         frames = "a frame" if abs(extra) == 1 else f"{abs(extra):,} frames"
         return (
             f"it is {frames} {'too long' if extra > 0 else 'short'}; give one for each input frame"

@@ -13,7 +13,7 @@ from denoise_score.challenge import Targets
 from denoise_score.errors import Fault, RefusedError, SubmissionError
 from denoise_score.files.archive import is_zip, no_room, unpack
 from denoise_score.files.listing import Boundary, File, list_files, shared_folders
-from denoise_score.files.names import is_companion, is_image, some_of
+from denoise_score.files.names import case_name, fold, is_archive, is_companion, is_image, some_of
 from denoise_score.files.pairing import Offer, pair
 from denoise_score.readers import forget_decoded, open_stack
 from denoise_score.readers.stack import Stack
@@ -64,6 +64,8 @@ def _offers(
     path: Path, boundary: Boundary, targets: Targets, faults: list[Fault]
 ) -> tuple[list[Offer], list[File]]:
     """The files that may be predictions, and the other files."""
+    if path.is_file() and is_archive(path.name):
+        raise RefusedError("unsupported archive", "expected a folder, a zip or an image; unpack it")
     if path.is_file():
         is_one_to_one = targets.found.path.is_file()
         claim = targets.found.path.name if is_one_to_one else path.name
@@ -90,7 +92,11 @@ def _match(path: Path, targets: Targets, faults: list[Fault]) -> Submission:
                 predictions[target] = Image(file.label, stack)
             except RefusedError as refusal:
                 faults.append(refusal.of(file.label))
-    unused = [file.label for file in spare + others]
+    # With one dataset chosen, the files for the others are no surprise.
+    expected = {fold(it.name) for it in targets.found.targets} - {
+        fold(it.name) for it in targets.files
+    }
+    unused = [file.label for file in spare + others if fold(case_name(file.name)) not in expected]
     notes = [f"these files match no case and are ignored: {some_of(unused)}"] if unused else []
     return Submission(predictions, notes)
 

@@ -60,8 +60,8 @@ DENOISERS: dict[str, Callable[[Floats], Floats]] = {
     "do_nothing": lambda stack: stack,
     "blur": blur,
     "median": lambda stack: median_filter(stack, 3, axes=(-2, -1)),
-    "destripe_mild": lambda stack: blur(_destripe(stack), 0.85),
-    "destripe_strong": lambda stack: blur(_destripe(stack), 1.1),
+    "destripe_mild": lambda stack: blur(_destripe(stack), 0.95),
+    "destripe_strong": lambda stack: blur(_destripe(stack), 1.15),
     "median_rescaled": lambda stack: median_filter(stack, 5, axes=(-2, -1)) / stack.max(),
 }
 

@@ -31,3 +31,18 @@ def test_a_cluster_gives_the_same_bytes_as_threads(tmp_path, kill_a_worker):
             os.kill(pids[victim], signal.SIGKILL)
         assert process.wait(300) == 0
     assert contest.files() == contest.files(tmp_path / "threads")
+
+
+def test_a_cluster_that_closes_is_a_set_up_fault(tmp_path):
+    from distributed import LocalCluster
+
+    contest = Contest(tmp_path)
+    contest.enter("good", 10)
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        arguments = [*contest.arguments(), "--scheduler", cluster.scheduler_address]
+        process = subprocess.Popen([*EVALUATE, *arguments], stderr=subprocess.PIPE, text=True)
+        wait_for(lambda: cluster.scheduler.tasks, process)
+    _, said = process.communicate(timeout=120)
+    assert (process.returncode, contest.files()) == (4, {})
+    assert "no workers yet" in said
+    assert "the cluster failed" in said.splitlines()[-1]

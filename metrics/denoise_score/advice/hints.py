@@ -5,7 +5,14 @@ from collections.abc import Iterator
 
 from denoise_score.advice import Advice, gather
 from denoise_score.advice.geometry import misarranged
-from denoise_score.advice.intensity import clipped, compare, inverted, wrong_scale
+from denoise_score.advice.intensity import (
+    clipped,
+    compare,
+    constant,
+    inverted,
+    wrapped,
+    wrong_scale,
+)
 from denoise_score.challenge import Challenge
 from denoise_score.result import Result
 from denoise_score.samples import Sample, spread, thumbnail
@@ -19,7 +26,14 @@ def _look(sample: Sample) -> Iterator[Advice | None]:
     x, y = map(thumbnail, sample.planes)
     fit = compare(x, y)
     if fit.variance_x > 0:
-        yield misarranged(sample, fit.correlation) or inverted(fit) or wrong_scale(fit)
+        prediction = sample.planes[1]
+        yield (
+            constant(prediction)
+            or misarranged(sample, fit.correlation)
+            or wrapped(x, y, prediction.dtype)
+            or inverted(fit)
+            or wrong_scale(fit)
+        )
         yield clipped(x, y)
 
 

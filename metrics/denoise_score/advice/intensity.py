@@ -1,11 +1,12 @@
 """Mistakes in a prediction's values."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from denoise_score.advice import Advice
-from denoise_score.kernels import Floats
+from denoise_score.kernels import Floats, Plane
 from denoise_score.metrics.moments import Moments, plane_moments
 from denoise_score.workers import Workers
 
@@ -18,12 +19,31 @@ def compare(x: Floats, y: Floats) -> Moments:
     return plane_moments(x, y, Workers())
 
 
+def constant(prediction: Plane) -> Advice | None:
+    if prediction.min() < prediction.max():
+        return None
+    return Advice(
+        "constant", f"every pixel is {prediction.min():g}", "Check the model and the cast."
+    )
+
+
+def wrapped(x: Floats, y: Floats, stored: np.dtype[Any]) -> Advice | None:
+    """Nearly all the error is in whole multiples of what an unsigned type can count to."""
+    period = 2.0 ** (8 * stored.itemsize)
+    folded = (y - x + period / 2) % period - period / 2
+    is_explained = np.mean(folded**2) < min(np.mean((y - x) ** 2) / 10, period**2 / 24)
+    if stored.kind != "u" or not is_explained:
+        return None
+    evidence = f"values outside {stored}'s range came out {period:.0f} too high or too low"
+    return Advice("wrapped around", evidence, "Save float32.")
+
+
 def inverted(fit: Moments) -> Advice | None:
     if fit.correlation > -_CLEAR_CORRELATION:
         return None
     return Advice(
         "inverted",
-        f"the correlation with the target is {fit.correlation:.2f}",
+        f"the correlation is {fit.correlation:.2f}",
         "SI-PSNR cannot see that, but the other metrics do. Make bright mean bright: check a "
         "sign, or an inverting lookup table.",
     )

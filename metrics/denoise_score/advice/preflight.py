@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from denoise_score.advice import Advice, gather
-from denoise_score.advice.intensity import clipped, compare
+from denoise_score.advice.intensity import clipped, compare, constant, inverted
 from denoise_score.files.names import some_of
 from denoise_score.readers.stack import Stack
 from denoise_score.samples import Sample, spread, thumbnail
@@ -44,15 +44,17 @@ def _look(sample: Sample) -> Iterator[Advice | None]:
     fit = compare(x, y)
     if fit.variance_x == 0:
         return
-    if sample.planes[1].min() == sample.planes[1].max():
-        yield Advice("constant", f"every pixel is {y.flat[0]:g}", "Check the model and the cast.")
+    if advice := constant(sample.planes[1]) or inverted(fit):
+        yield advice
         return
     if fit.correlation > _SAME_BUT_FOR_SCALE:
         how = "the input's" if np.array_equal(x, y) else "the input's, only rescaled"
         yield Advice("the input unchanged", f"the pixels are {how}", "Save the denoised image.")
     contrast = math.sqrt(fit.variance_y / fit.variance_x)
-    is_offset = abs(fit.mean_y - fit.mean_x) > math.sqrt(fit.variance_x)
-    if is_offset or not _USUAL_CONTRAST[0] <= contrast <= _USUAL_CONTRAST[1]:
+    moved = abs(fit.mean_y - fit.mean_x)
+    # A dark plane rightly loses all its contrast with its noise, but keeps its level.
+    is_shrunk = contrast < _USUAL_CONTRAST[0] and moved > abs(fit.mean_x) / 2
+    if is_shrunk or contrast > _USUAL_CONTRAST[1] or moved > math.sqrt(fit.variance_x):
         yield Advice(
             "on another scale",
             f"the values span {y.min():.4g} to {y.max():.4g}, the input's {x.min():.4g} to "

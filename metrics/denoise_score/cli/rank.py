@@ -6,6 +6,7 @@ import click
 
 from denoise_score.cli import console
 from denoise_score.cli.options import PATH, Settings, ground_truth_option, scoring_options
+from denoise_score.files.names import some_of
 from denoise_score.metrics import METRICS
 from denoise_score.outputs.folder import require_writable, write_files
 from denoise_score.ranking.methods import METHODS
@@ -40,17 +41,21 @@ def rank(
       denoise-score rank entries --ground-truth targets --output leaderboard
     """
     from denoise_score.outputs.leaderboard import leaderboard_files, records
-    from denoise_score.ranking.entries import Cluster, find_entries, score_entries
+    from denoise_score.ranking.cluster import score_on_cluster
+    from denoise_score.ranking.entries import find_entries, score_entries
     from denoise_score.ranking.leaderboard import Leaderboard
     from denoise_score.ranking.memory import Memory
 
     challenge = settings.challenge(ground_truth)
-    found = find_entries(entries, [ground_truth, output])
+    found, ignored = find_entries(entries, [ground_truth, output])
+    if ignored:
+        console.tell("note", f"neither folders nor zips, so not entries: {some_of(ignored)}")
     require_writable(output)
     cluster = None
     if scheduler:
         remote = replace(settings, config=settings.config and settings.config.absolute())
-        cluster = Cluster(scheduler, functools.partial(remote.challenge, ground_truth.absolute()))
+        reopen = functools.partial(remote.challenge, ground_truth.absolute())
+        cluster = functools.partial(score_on_cluster, scheduler, reopen, settings.engine)
     with console.progress_bar("Scoring entries") as progress:
         memory = Memory(output / _MEMORY, settings.workers)
         scorer = settings.scorer(progress)
@@ -65,14 +70,15 @@ def rank(
         [
             it["rank"],
             it["entry"],
-            f"{it['score']:.3f}",
+            f"{it['score']:#.5g}",
             f"{it['rank_low']} to {it['rank_high']}" if board.uncertainty else "-",
             *(metric.format(it[metric.name]) for metric in metrics),
         ]
         for it in records(board)
     ]
     console.table(["rank", "entry", "score", "95% rank", *(m.title for m in metrics)], rows, left=2)
-    console.say(f"The score is the {board.ranked_by}.")
+    if board.rows:
+        console.say(f"The score is the {board.ranked_by}.")
     console.say(board.verdict)
     console.tell("unranked", *(f"{n}: {it.summary}" for n, it in leaderboard.unranked.items()))
     tally = f"entries scored now: {len(found) - remembered}, remembered: {remembered}"

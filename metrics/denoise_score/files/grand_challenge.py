@@ -78,6 +78,6 @@ def job_offers(listing: File, boundary: Boundary, faults: list[Fault]) -> list[O
         try:
             offers.append(_offer(job, listing.path.parent, boundary))
         except RefusedError as refusal:
-            is_plain = str(job.pk).replace("-", "").replace("_", "").isalnum()
-            faults.append(refusal.of(f"job {job.pk}" if is_plain else "a job"))
+            names = [value.image.name for value in job.inputs if value.image and value.image.name]
+            faults.append(refusal.of(names[0] if names else "a job"))
     return offers

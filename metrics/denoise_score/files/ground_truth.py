@@ -8,7 +8,7 @@ from typing import Any
 
 from denoise_score.errors import Fault, RefusedError, SetupError, nearest
 from denoise_score.files.listing import File, list_files, shared_folders
-from denoise_score.files.names import case_name, fold, is_companion, is_image, some_of
+from denoise_score.files.names import case_name, fold, is_archive, is_companion, is_image, some_of
 from denoise_score.rules import RULES_FILE, Rules, load_rules
 
 
@@ -63,12 +63,14 @@ def _clashes(targets: list[TargetFile]) -> list[Fault]:
     return faults
 
 
-def _with_folder_names(rules: Rules, datasets: list[str], faults: list[Fault]) -> Rules:
+def _with_folder_names(
+    rules: Rules, source: str, datasets: list[str], faults: list[Fault]
+) -> Rules:
     folders = {fold(name): name for name in datasets}
     for name in rules.datasets:
         if fold(name) not in folders:
             advice = f"the nearest is {nearest(name, datasets)!r}" if datasets else "there are none"
-            faults.append(Fault(RULES_FILE, "unknown dataset", f"found {name!r}; {advice}"))
+            faults.append(Fault(source, "unknown dataset", f"found {name!r}; {advice}"))
     own = {folders.get(fold(name), name): table for name, table in rules.datasets.items()}
     return replace(rules, datasets=own)
 
@@ -76,7 +78,7 @@ def _with_folder_names(rules: Rules, datasets: list[str], faults: list[Fault]) -
 def find_ground_truth(
     path: Path, config: Path | None, overrides: Mapping[str, Any], faults: list[Fault]
 ) -> GroundTruth:
-    if path.is_file():
+    if path.is_file() and not is_archive(path.name):
         files = images = [File(path, (path.name,))]
     else:
         try:
@@ -106,7 +108,7 @@ def find_ground_truth(
     ]
     datasets = sorted({target.dataset for target in targets} - {""})
     faults += _clashes(targets)
-    rules = _with_folder_names(rules, datasets, faults)
+    rules = _with_folder_names(rules, config.name if config else RULES_FILE, datasets, faults)
     others = [file.label for file in files if not (is_image(file.name) or is_companion(file.name))]
     notes = [f"not images, so not targets: {some_of(others)}"] if others and path.is_dir() else []
     targets.sort(key=lambda target: (target.dataset, target.name))

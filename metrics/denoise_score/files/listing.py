@@ -28,7 +28,10 @@ class File(NamedTuple):
 
 def leaves_submission(what: str) -> RefusedError:
     # Where it leads is never told: it may be the path of a target.
-    return RefusedError("path leaves the submission", f"{what} must stay inside it; send the file")
+    return RefusedError(
+        "path leaves the submission",
+        f"{what} must stay inside it; remove it, or send the file itself",
+    )
 
 
 def real_path(path: Path) -> Path:

@@ -21,6 +21,10 @@ def is_image(name: str) -> bool:
     return bool(_IMAGE_SUFFIX.search(name))
 
 
+def is_archive(name: str) -> bool:
+    return name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz", ".7z", ".rar"))
+
+
 def is_junk(name: str) -> bool:
     return bool(_JUNK.fullmatch(name))
 

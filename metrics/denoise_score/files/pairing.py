@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from denoise_score.errors import Fault, nearest
 from denoise_score.files.listing import File
-from denoise_score.files.names import case_name, fold, some_of
+from denoise_score.files.names import case_name, fold, is_archive, some_of
 
 _MOST_SUGGESTIONS = 20  # each one searches all the names
 
@@ -27,6 +27,17 @@ class Offer(NamedTuple):
 
 def label(case: Named) -> str:
     return f"{case.dataset}/{case.name}" if case.dataset else case.name
+
+
+def _suggestion(target: Named, spare: list[Offer], others: list[File]) -> str:
+    for file in others:
+        if is_archive(file.name):
+            return f"; found the archive {file.label}, which must be unpacked first"
+        if fold(file.name).startswith(f"{fold(target.name)}."):
+            return f"; the nearest file found is {file.label}, whose format is not supported"
+    if spare:
+        return f"; the nearest file found is {nearest(target.name, [it.claim for it in spare])}"
+    return "; add it"
 
 
 def pair(
@@ -58,16 +69,16 @@ def pair(
     found = [list({file.path: file for file in candidates(t)}.values()) for t in targets]
     used = {file.path for files in found for file in files}
     spare = [offer for offer in offers if offer.file.path not in used]
-    strays = {offer.claim: offer.claim for offer in spare} | {f.name: f.label for f in others}
+    refused = {fold(case_name(fault.subject.rpartition("/")[2])) for fault in faults}
     for target, files in zip(targets, found, strict=True):
         if len(files) > 1:
             detail = f"expected one file, found {some_of([f.label for f in files])}; keep one"
             faults.append(Fault(label(target), "ambiguous case", detail))
-        elif not files:
+        elif not files and fold(target.name) not in refused:
             is_shared = namesakes[fold(target.name)] > 1
             place = f"in a folder named {target.dataset}" if is_shared else "in any folder"
             detail = f"expected an image such as {target.name}.tif {place}"
-            if strays and len(faults) < _MOST_SUGGESTIONS:
-                detail += f", and the nearest file found is {strays[nearest(target.name, strays)]}"
-            faults.append(Fault(label(target), "missing case", f"{detail}; add or rename it"))
+            if len(faults) < _MOST_SUGGESTIONS:
+                detail += _suggestion(target, spare, others)
+            faults.append(Fault(label(target), "missing case", detail))
     return [files[0] if len(files) == 1 else None for files in found], [o.file for o in spare]

@@ -77,6 +77,8 @@ class Metric:
         return f"{self.title} ({self.unit})" if self.unit else self.title
 
     def format(self, score: float, sign: str = "") -> str:
+        if not self.higher_is_better and 0 < abs(score) < 0.01:  # an error in small units
+            return f"{score:{sign}.2e}"
         return "-" if math.isnan(score) else f"{score:{sign}.{2 if self.unit else 4}f}"
 
     def measure(self, pair: Pair, engine: Engine) -> float | Sequence[float]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from denoise_score.outputs.page import render
 from denoise_score.outputs.scores import SCHEMA
-from denoise_score.outputs.text import rounded, to_csv, to_json
+from denoise_score.outputs.text import DECIMALS, rounded, to_csv, to_json
 from denoise_score.ranking.boards import DRAWS, Board
 from denoise_score.ranking.leaderboard import Leaderboard
 from denoise_score.ranking.wilcoxon import ALPHA
@@ -35,7 +35,7 @@ def _board_document(board: Board) -> dict[str, Any]:
         "verdict": board.verdict,
         "entries": records(board),
         "kendall_tau": uncertainty.kendall_tau if uncertainty else None,
-        "p_values": uncertainty.p_values.tolist() if uncertainty else None,
+        "p_values": uncertainty.p_values.clip(10**-DECIMALS).tolist() if uncertainty else None,
     }
 
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
+from denoise_score.files.names import some_of
 from denoise_score.kernels import Floats
 from denoise_score.metrics import METRICS
-from denoise_score.ranking.methods import METHODS, Counts, Ranks, Standing, ranks_of
+from denoise_score.ranking.methods import METHODS, Standing
+from denoise_score.ranking.ranks import Counts, Ranks, ranks_of
 from denoise_score.ranking.wilcoxon import ALPHA, holm_adjusted
 from denoise_score.result import summarise
 from denoise_score.rules import Rules
@@ -38,7 +40,7 @@ class Uncertainty:
         rank_shares: By entry and rank, the share of the draws.
         kendall_tau: The mean agreement of the draws' rankings with the full one, unless all tie.
         p_values: Holm-adjusted, for "the row's entry is better than the column's".
-        lead_share: The share of the draws in which the first entry is ahead of the second.
+        lead_shares: The share of the draws in which the first entry is ahead of each.
     """
 
     score_intervals: Floats
@@ -46,7 +48,7 @@ class Uncertainty:
     rank_shares: Floats
     kendall_tau: float | None
     p_values: Floats
-    lead_share: float
+    lead_shares: Floats
 
 
 @dataclass(frozen=True)
@@ -64,16 +66,21 @@ class Board:
     def verdict(self) -> str:
         if len(self.rows) < 2:
             return "With fewer than two ranked entries there is nothing to compare."
-        first, second = (row.entry for row in self.rows[:2])
-        if self.rows[1].rank == 1:
-            return f"{first} and {second} tie for first place, and are not distinguishable."
+        first = self.rows[0].entry
+        # All that share the next rank are second, so that their names decide nothing.
+        rivals = [at for at, row in enumerate(self.rows) if at and row.rank == self.rows[1].rank]
+        second = some_of([self.rows[at].entry for at in rivals])
+        tie = f"{first} ties for first place with {second}" if self.rows[1].rank == 1 else ""
         if self.uncertainty is None:
             return (
-                f"There are too few cases to say whether {first} is distinguishable from {second}: "
-                f"intervals need at least {FEWEST_CASES} in each dataset, and the planes of one "
-                "stack are not independent cases."
+                f"{tie or f'{first} is ahead of {second}'}, but there are too few cases to say "
+                f"whether they are distinguishable: that needs {FEWEST_CASES} in each dataset, and "
+                "the planes of one stack are not independent cases."
             )
-        p, share = self.uncertainty.p_values[0, 1], self.uncertainty.lead_share
+        if tie:
+            return f"{tie}, so first place is not distinguishable from second."
+        p = self.uncertainty.p_values[0, rivals].max()
+        share = self.uncertainty.lead_shares[rivals].min()
         signs = p < ALPHA, share >= 1 - ALPHA
         return (
             f"First place ({first}) is {'' if all(signs) else 'not '}distinguishable from second "
@@ -101,7 +108,8 @@ def _kendall_tau(full: Ranks, drawn: Ranks) -> float | None:
     return math.fsum(taus) / len(taus) if taus else None
 
 
-def _uncertainty(standing: Standing, case_merits: Floats, cases: int) -> Uncertainty:
+def _uncertainty(standing: Standing, case_merits: list[Floats]) -> Uncertainty:
+    cases = sum(merits.shape[1] for merits in case_merits)
     ranks = standing.ranks
     full, drawn = ranks[0], ranks[1:]
     # Plain percentiles are too narrow with few cases. These are widened as Student's t is.
@@ -112,7 +120,7 @@ def _uncertainty(standing: Standing, case_merits: Floats, cases: int) -> Uncerta
         np.array([np.bincount(own - 1, minlength=len(full)) for own in drawn.T]) / DRAWS,
         _kendall_tau(full, drawn),
         holm_adjusted(case_merits),
-        float(np.mean(drawn[:, 0] < drawn[:, 1])) if len(full) > 1 else 1.0,
+        np.mean(drawn[:, :1] < drawn, axis=0),
     )
 
 
@@ -125,8 +133,11 @@ class Scores:
     datasets: Sequence[str]
     rules: Rules
 
+    def cases_of(self, dataset: str) -> list[int]:
+        return [index for index, own in enumerate(self.datasets) if own == dataset]
+
     def of_dataset(self, name: str) -> "Scores":
-        own = [index for index, dataset in enumerate(self.datasets) if dataset == name]
+        own = self.cases_of(name)
         return Scores(self.entries, self.values[:, own], [name] * len(own), self.rules)
 
     def of_metric(self, name: str) -> Floats:
@@ -150,7 +161,7 @@ class Scores:
         ]
         if len(standings) == 1:
             return standings[0]
-        return Standing.mean_rank_of("mean rank over the metrics", standings)
+        return Standing.mean_rank_of("The metrics' mean rank", standings)
 
 
 def _board(dataset: str, scores: Scores, standing: Standing) -> Board:
@@ -174,14 +185,15 @@ def _board(dataset: str, scores: Scores, standing: Standing) -> Board:
     if len(standing.values) > 1:
         in_order = standing._replace(values=standing.values[:, order])
         merits = by_case.sign * by_case.values.T[order]
-        uncertainty = _uncertainty(in_order, merits, len(scores.datasets))
+        by_dataset = [merits[:, scores.cases_of(name)] for name in sorted(set(scores.datasets))]
+        uncertainty = _uncertainty(in_order, by_dataset)
     return Board(dataset, standing.title, by_case.title, len(scores.datasets), rows, uncertainty)
 
 
 def boards(scores: Scores, method: str, seed: int) -> list[Board]:
     """The overall board and then, if there are several datasets, one for each."""
     if not scores.entries:
-        return [Board("", "score", "score", len(scores.datasets), [], None)]
+        return [Board("", "", "", len(scores.datasets), [], None)]
     random = np.random.default_rng(seed)
     parts = {name: scores.of_dataset(name) for name in sorted(set(scores.datasets))}
     standings = [

@@ -1,10 +1,8 @@
-"""Finds the entries and scores those that are not remembered, here or on a cluster."""
+"""Finds the entries and scores those that are not remembered."""
 
 import contextlib
-import functools
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import as_completed
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,33 +11,31 @@ from denoise_score.errors import Fault, SetupError, SubmissionError
 from denoise_score.files.archive import is_zip
 from denoise_score.files.listing import leaves_submission, real_path
 from denoise_score.files.names import is_junk
-from denoise_score.metrics.metric import Engine
 from denoise_score.ranking.memory import Memory, all_files, digest
 from denoise_score.result import Result
 from denoise_score.scoring import Scorer
 from denoise_score.submission import open_submission
-from denoise_score.workers import Workers
 
 CaseMeans: TypeAlias = list[list[float]]  # by case and metric
 Outcome: TypeAlias = CaseMeans | SubmissionError
+ScoreAll: TypeAlias = Callable[[Mapping[str, Path]], Iterator[tuple[str, Outcome]]]
 
-_CONNECT_SECONDS = 10
 
-
-def find_entries(folder: Path, ours: list[Path]) -> dict[str, Path]:
-    """Each subfolder and zip by name, but for the organiser's own folders."""
+def find_entries(folder: Path, ours: list[Path]) -> tuple[dict[str, Path], list[str]]:
+    """Each subfolder and zip by name, but for the organiser's own, and the other files' names."""
     skipped = set(map(real_path, ours))
-    found = []
-    if folder.is_dir():
-        paths = [path for path in sorted(real_path(folder).iterdir()) if not is_junk(path.name)]
-        found = [path for path in paths if (path.is_dir() or is_zip(path)) and path not in skipped]
+    paths = sorted(real_path(folder).iterdir()) if folder.is_dir() else []
+    paths = [path for path in paths if not is_junk(path.name) and path not in skipped]
+    found = [path for path in paths if path.is_dir() or is_zip(path)]
     if not found:
         raise SetupError(Fault(str(folder), "no entries", "expected a subfolder or zip for each"))
-    short = [path.stem if is_zip(path) else path.name for path in found]
-    return {
-        name if short.count(name) == 1 else path.name: path
-        for name, path in zip(short, found, strict=True)
+    names = {path.name for path in found}
+    entries = {
+        path.stem if is_zip(path) and path.stem not in names else path.name: path for path in found
     }
+    if len(entries) < len(found):  # as with a.zip and a.ZIP
+        entries = {path.name: path for path in found}
+    return entries, [path.name for path in paths if path.name not in names]
 
 
 def score_entry(path: Path, challenge: Challenge, scorer: Scorer) -> Outcome:
@@ -52,43 +48,12 @@ def score_entry(path: Path, challenge: Challenge, scorer: Scorer) -> Outcome:
         return SubmissionError(*error.faults)  # without the traceback, which holds pixels
 
 
-def _score_remotely(path: Path, open_challenge: Callable[[], Challenge], engine: Engine) -> Outcome:
-    return score_entry(path, open_challenge(), Scorer(engine, Workers()))
-
-
-@dataclass(frozen=True)
-class Cluster:
-    """A Dask cluster whose workers see the files under the same paths, and open the challenge."""
-
-    address: str
-    open_challenge: Callable[[], Challenge]
-
-    def score(self, entries: Mapping[str, Path], engine: Engine) -> Iterator[tuple[str, Outcome]]:
-        try:
-            from distributed import Client
-
-            client = Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except ImportError as error:
-            detail = 'in a clone of denoise-score, run: pip install ".[cluster]"'
-            raise SetupError(Fault("Dask", "not installed", detail)) from error
-        except (OSError, ValueError) as error:
-            raise SetupError(Fault(self.address, "no Dask scheduler", str(error))) from error
-        with client:
-            executor = client.get_executor(pure=False)
-            task = functools.partial(
-                _score_remotely, open_challenge=self.open_challenge, engine=engine
-            )
-            names = {executor.submit(task, path): name for name, path in entries.items()}
-            for future in as_completed(names):
-                yield names[future], future.result()
-
-
 def score_entries(
     entries: Mapping[str, Path],
     challenge: Challenge,
     scorer: Scorer,
     memory: Memory,
-    cluster: Cluster | None = None,
+    elsewhere: ScoreAll | None = None,
 ) -> tuple[dict[str, Outcome], int]:
     """Every entry's outcome, and how many of them were remembered."""
     targets = {target.file.label: target.file.path for target in challenge.targets.found.targets}
@@ -121,7 +86,7 @@ def score_entries(
 
         return name, score_entry(new[name], challenge, replace(scorer, progress=progress))
 
-    for name, outcome in cluster.score(new, scorer.engine) if cluster else map(score_here, new):
+    for name, outcome in elsewhere(new) if elsewhere else map(score_here, new):
         outcomes[name] = outcome
         # An entry that changed while it was scored has no one content to be remembered by.
         if isinstance(outcome, list) and (own := keys[name]) and own == key(name):

@@ -5,29 +5,13 @@ case counts in each of some draws. It gives numbers by draw and entry.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from denoise_score.kernels import Floats
 from denoise_score.metrics.metric import Metric
-
-Counts: TypeAlias = NDArray[np.int32]
-Ranks: TypeAlias = NDArray[np.intp]
-
-_ROUNDING = 1e-12  # sums of the same terms in another order differ by less, and so tie
-
-
-def ranks_of(merits: Floats) -> Ranks:
-    """Ranks along the last axis, 1 for the highest. Ties share the lowest: 1, 2, 2, 4."""
-    order = np.argsort(-merits, axis=-1)
-    ordered = np.take_along_axis(merits, order, -1)
-    drops = -np.diff(ordered, prepend=np.inf) > _ROUNDING * np.abs(ordered)
-    places = np.maximum.accumulate(drops * np.arange(1, merits.shape[-1] + 1), axis=-1)
-    ranks = np.empty_like(order)
-    np.put_along_axis(ranks, order, places, -1)
-    return ranks
+from denoise_score.ranking.ranks import Counts, Ranks, ranks_of
 
 
 def _mean(merits: Floats, counts: Counts) -> Floats:
@@ -54,7 +38,7 @@ def _wins(merits: Floats, counts: Counts) -> Floats:
     from denoise_score.ranking.wilcoxon import ALPHA, pairwise
 
     wins = np.zeros((len(counts), len(merits)))
-    for first, _, p in pairwise(merits, counts):
+    for first, _, p in pairwise([(merits, counts)]):
         wins[:, first] += p < ALPHA
     return wins
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -104,9 +104,9 @@ def with_real_sides(shape: Shape) -> Shape:
 
 
 @functools.lru_cache(maxsize=4)
-def recent_block(decode: Callable[[int], Plane], index: int) -> Plane:
+def recent_block(decode: Callable[..., Plane], *place: Hashable) -> Plane:
     """For planes that can only be decoded together, and are then wanted one after another."""
-    return decode(index)
+    return decode(*place)
 
 
 def split_samples(decode: Callable[[int], Plane], samples: int) -> Callable[[int], Plane]:

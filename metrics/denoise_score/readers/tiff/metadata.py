@@ -32,7 +32,14 @@ def pages_behind(tiff: TiffFile, page: TiffPage, is_alone: bool) -> int:
     """How many raw pages this one header stands for, as in ImageJ's stacks over 4 GB."""
     if "truncated" in page.description and (described := _described(page))[1]:
         return math.prod(described[0]) // math.prod(page.shaped)
-    if is_alone and page.is_imagej:
+    # A description copied from a stack is no sign of one, if the file plainly ends with the page.
+    end = page.dataoffsets[0] + page.nbytes
+    if (
+        is_alone
+        and page.is_imagej
+        and end != tiff.filehandle.size
+        and not 0 <= page.offset - end < 16
+    ):
         return int((tiff.imagej_metadata or {}).get("images", 1)) // page.shaped[0]
     if is_alone and page.is_stk and 33629 in page.tags:
         return page.tags[33629].count  # MetaMorph keeps one of these for each plane

@@ -12,7 +12,7 @@ from denoise_score import limits
 from denoise_score.errors import RefusedError, damaged
 from denoise_score.kernels import Plane
 from denoise_score.readers.raw import read_raw, require_bytes
-from denoise_score.readers.stack import require_real
+from denoise_score.readers.stack import recent_block, require_real
 
 _ROOMY_TILE_PIXELS = 4096 * 4096  # a small image may sit in one tile of the writer's usual size
 
@@ -65,9 +65,16 @@ class CodedLayers:
 
     def decode(self, path: Path, layer: int) -> Plane:
         sample, z = divmod(layer, self._depth)
-        first = (sample * self._slabs + z // self._tile_depth) * self._per_layer
-        height, width, _ = self._shape
-        values = np.empty(self._shape, self._dtype)
+        slab, within = divmod(z, self._tile_depth)
+        if self._tile_depth == 1:
+            return np.asarray(self._decode_slab(path, sample, slab)[0])
+        return np.asarray(recent_block(self._decode_slab, path, sample, slab)[within])
+
+    def _decode_slab(self, path: Path, sample: int, slab: int) -> Plane:
+        """The layers that lie in the same tiles: one, unless the tiles are 3-D."""
+        first = (sample * self._slabs + slab) * self._per_layer
+        depth = min(self._tile_depth, self._depth - slab * self._tile_depth)
+        values = np.empty((depth, *self._shape), self._dtype)
         with open(path, "rb") as file:
             for index in range(first, first + self._per_layer):
                 offset, length = self._segments[index].tolist()
@@ -75,10 +82,9 @@ class CodedLayers:
                 part, at, shape = self._decode(file.read(length), index, jpegtables=self._tables)
                 assert part is not None  # only a segment that is not stored decodes to None
                 _, _, top, left, _ = at
-                room = values[top : top + shape[1], left : left + shape[2]]
+                room = values[:, top : top + shape[1], left : left + shape[2]]
                 # The reshape refuses a short part, which assignment might broadcast.
-                part = part[z % self._tile_depth, : height - top, : width - left]
-                room[...] = part.reshape(room.shape)
+                room[...] = part[:depth, : room.shape[1], : room.shape[2]].reshape(room.shape)
         return values
 
 

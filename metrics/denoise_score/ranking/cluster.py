@@ -1,0 +1,52 @@
+"""Scores entries on an existing Dask cluster, whose workers see the files under the same paths."""
+
+import functools
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError, as_completed
+from pathlib import Path
+
+from denoise_score.challenge import Challenge
+from denoise_score.errors import Fault, SetupError
+from denoise_score.metrics.metric import Engine
+from denoise_score.ranking.entries import Outcome, score_entry
+from denoise_score.scoring import Scorer
+from denoise_score.workers import Workers
+
+_CONNECT_SECONDS = 10
+
+
+def _task(open_challenge: Callable[[], Challenge], engine: Engine, path: Path) -> Outcome:
+    if not path.exists():
+        detail = "a worker cannot see this entry; mount it there under the same path"
+        raise SetupError(Fault(str(path), "no shared file system", detail))
+    return score_entry(path, open_challenge(), Scorer(engine, Workers()))
+
+
+def score_on_cluster(
+    address: str,
+    open_challenge: Callable[[], Challenge],
+    engine: Engine,
+    entries: Mapping[str, Path],
+) -> Iterator[tuple[str, Outcome]]:
+    try:
+        from distributed import Client, KilledWorker
+
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except ImportError as error:
+        detail = 'in a clone of denoise-score, run: pip install ".[cluster]"'
+        raise SetupError(Fault("Dask", "not installed", detail)) from error
+    except (OSError, ValueError) as error:
+        raise SetupError(Fault(address, "no Dask scheduler", str(error))) from error
+    with client:
+        if entries and not client.nthreads():
+            logging.getLogger(__name__).info("the cluster has no workers yet; waiting for one")
+        executor = client.get_executor(pure=False)
+        task = functools.partial(_task, open_challenge, engine)
+        names = {executor.submit(task, path): name for name, path in entries.items()}
+        for future in as_completed(names):
+            try:
+                yield names[future], future.result()
+            except (CancelledError, KilledWorker) as error:
+                detail = "it closed, or workers kept dying on this entry; run again to resume"
+                raise SetupError(Fault(names[future], "the cluster failed", detail)) from error

@@ -1,0 +1,24 @@
+"""Ranks, and what counts as a tie."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from denoise_score.kernels import Floats
+
+Counts: TypeAlias = NDArray[np.int32]
+Ranks: TypeAlias = NDArray[np.intp]
+
+ROUNDING = 1e-10  # scores that differ by a smaller share differ by rounding alone, and tie
+
+
+def ranks_of(merits: Floats) -> Ranks:
+    """Ranks along the last axis, 1 for the highest. Ties share the lowest: 1, 2, 2, 4."""
+    order = np.argsort(-merits, axis=-1)
+    ordered = np.take_along_axis(merits, order, -1)
+    drops = -np.diff(ordered, prepend=np.inf) > ROUNDING * np.abs(ordered)
+    places = np.maximum.accumulate(drops * np.arange(1, merits.shape[-1] + 1), axis=-1)
+    ranks = np.empty_like(order)
+    np.put_along_axis(ranks, order, places, -1)
+    return ranks
