@@ -1,22 +1,22 @@
 """Scores denoised images against high-SNR targets."""
 
-from denoise_score.api import metric_function, score
+from denoise_score.api import MetricFunction, score
 from denoise_score.errors import DenoiseScoreError, Fault, SetupError, SubmissionError
 from denoise_score.result import Result
 
-psnr = metric_function("psnr")
-si_psnr = metric_function("si_psnr")
-ssim = metric_function("ssim")
-ms_ssim = metric_function("ms_ssim")
-dice = metric_function("dice")
-overlap = metric_function("overlap")
-micro_ssim = metric_function("micro_ssim")
-s_snr = metric_function("s_snr")
-t_snr = metric_function("t_snr")
-st_snr = metric_function("st_snr")
-pearson = metric_function("pearson")
-mae = metric_function("mae")
-nrmse = metric_function("nrmse")
+psnr = MetricFunction("psnr")
+si_psnr = MetricFunction("si_psnr")
+ssim = MetricFunction("ssim")
+ms_ssim = MetricFunction("ms_ssim")
+dice = MetricFunction("dice")
+overlap = MetricFunction("overlap")
+micro_ssim = MetricFunction("micro_ssim")
+s_snr = MetricFunction("s_snr")
+t_snr = MetricFunction("t_snr")
+st_snr = MetricFunction("st_snr")
+pearson = MetricFunction("pearson")
+mae = MetricFunction("mae")
+nrmse = MetricFunction("nrmse")
 
 __all__ = [
     "DenoiseScoreError",

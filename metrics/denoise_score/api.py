@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,14 +70,12 @@ def score(
         SetupError: The targets or the rules are at fault.
     """
     overrides = parse_options(
-        {
-            "metrics": metrics,
-            "data_range": data_range,
-            "ssim_window": ssim_window,
-            "dice_threshold": dice_threshold,
-            "axes": axes,
-            "volumetric": volumetric,
-        }
+        metrics=metrics,
+        data_range=data_range,
+        ssim_window=ssim_window,
+        dice_threshold=dice_threshold,
+        axes=axes,
+        volumetric=volumetric,
     )
     scorer = _scorer(engine, workers)
     rules_file = None if config is None else Path(config)
@@ -108,27 +106,18 @@ def _stack(
         raise blame(Fault(name, "not an array", str(error))) from error
 
 
-class MetricFunction(Protocol):
+class MetricFunction:
+    """A metric as a function of two arrays. They take the very path that files take."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+        self.__doc__ = f"{inspect.getdoc(METRICS[name].fast)}{_ARGUMENTS}"
+
+    def __repr__(self) -> str:
+        return f"denoise_score.{self.__name__}"
+
     def __call__(
         self,
-        target: ArrayLike,
-        prediction: ArrayLike,
-        *,
-        data_range: str | float | Sequence[float] | None = None,
-        ssim_window: str | None = None,
-        dice_threshold: str | float | None = None,
-        axes: str | None = None,
-        volumetric: bool | None = None,
-        engine: Engine = "fast",
-        workers: int | None = None,
-    ) -> float: ...
-
-
-def metric_function(name: str) -> MetricFunction:
-    """A metric as a function of two arrays. It takes the very path that files take."""
-    metric = METRICS[name]
-
-    def function(
         target: ArrayLike,
         prediction: ArrayLike,
         *,
@@ -142,21 +131,17 @@ def metric_function(name: str) -> MetricFunction:
     ) -> float:
         ours = Target("", "target", _stack(target, "target", SetupError, None))
         theirs = Image("prediction", _stack(prediction, "prediction", SubmissionError, ours.stack))
-        options = {
-            "data_range": data_range,
-            "ssim_window": ssim_window,
-            "dice_threshold": dice_threshold,
-            "axes": "TYX" if axes is None and metric.scope is Scope.MOVIE else axes,
-            "volumetric": volumetric,
-        }
+        metrics, is_movie = (self.__name__,), METRICS[self.__name__].scope is Scope.MOVIE
+        options = parse_options(
+            data_range=data_range,
+            ssim_window=ssim_window,
+            dice_threshold=dice_threshold,
+            axes="TYX" if axes is None and is_movie else axes,
+            volumetric=volumetric,
+        )
         faults: list[Fault] = []
-        cases, _, _ = plan([ours], Rules(metrics=(name,), **parse_options(options)), faults)
+        cases, _, _ = plan([ours], Rules(metrics, **options), faults)
         if faults:
             raise SetupError(*faults)
-        scores = _scorer(engine, workers).score_planes(cases, Submission({ours: theirs}), [name])
+        scores = _scorer(engine, workers).score_planes(cases, Submission({ours: theirs}), metrics)
         return mean([column_means(planes)[0] for planes in scores])
-
-    function.__name__ = function.__qualname__ = name
-    function.__module__ = "denoise_score"
-    function.__doc__ = f"{inspect.getdoc(metric.fast)}{_ARGUMENTS}"
-    return function

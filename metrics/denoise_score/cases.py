@@ -3,18 +3,15 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from denoise_score.arrays import Indices
 from denoise_score.errors import RefusedError
 from denoise_score.files.pairing import label
 from denoise_score.readers.stack import Shape, Stack
 from denoise_score.rules import Rules
 from denoise_score.shapes import squeezed
-
-Indices: TypeAlias = NDArray[np.intp]
 
 _LEAST_USUAL_SIDE = 16
 

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from denoise_score.cases import Indices
+from denoise_score.arrays import Floats, Indices
 from denoise_score.challenge import Challenge
 from denoise_score.files.pairing import label
-from denoise_score.kernels import Floats
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.metric import mean
 from denoise_score.rules import Rules

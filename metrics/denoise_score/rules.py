@@ -158,7 +158,7 @@ def _parse(
     return parsed
 
 
-def parse_options(options: Mapping[str, object]) -> dict[str, Any]:
+def parse_options(**options: object) -> dict[str, Any]:
     """Rules given as keyword arguments, checked. None means that one was not given."""
     faults: list[Fault] = []
     given = {

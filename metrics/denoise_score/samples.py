@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from denoise_score.arrays import Floats, Plane
 from denoise_score.cases import Case
-from denoise_score.kernels import Floats, Plane
 from denoise_score.readers.stack import Stack
 from denoise_score.submission import Submission
 

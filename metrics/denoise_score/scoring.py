@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from denoise_score.arrays import Floats
 from denoise_score.cases import Case
 from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
-from denoise_score.kernels import Floats
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.metric import Engine, Metric, Scope
 from denoise_score.metrics.pair import SMALLEST_RANGE, Pair, Read

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError
-from denoise_score.kernels import Plane
 from denoise_score.readers.stack import Shape, Stack
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import tifffile
 from scipy.ndimage import gaussian_filter, median_filter
 
-from denoise_score.kernels import Floats, Plane
+from denoise_score.arrays import Floats, Plane
 
 CAMERA_OFFSET = 100
 _BACKGROUND_PHOTONS = 4

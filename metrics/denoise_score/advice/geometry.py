@@ -6,7 +6,7 @@ import numpy as np
 
 from denoise_score.advice import Advice
 from denoise_score.advice.intensity import compare
-from denoise_score.kernels import Floats, Plane
+from denoise_score.arrays import Floats, Plane
 from denoise_score.samples import Sample, centre, thumbnail
 
 _FARTHEST_SHIFT = 16

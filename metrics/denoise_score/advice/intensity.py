@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from denoise_score.advice import Advice
-from denoise_score.kernels import Floats, Plane
+from denoise_score.arrays import Floats, Plane
 from denoise_score.metrics.moments import Moments, plane_moments
 from denoise_score.workers import Workers
 

@@ -8,24 +8,18 @@ import operator
 import threading
 from array import array
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from denoise_score.arrays import Floats, Plane
 from denoise_score.kernels.layout import BAND_ROWS, BINS, LANES, PIXEL_TYPES, TOTALS
 from denoise_score.workers import Workers
-
-Plane: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
 
 _KINDS = {np.dtype(kind): index for index, kind in enumerate(PIXEL_TYPES)}
 _loaded: dict[str, Callable[..., None]] = {}
 _loading = threading.Lock()
-
-# Freeing one large block makes glibc keep and reuse all smaller ones (see M_MMAP_THRESHOLD in
-# mallopt(3)). Otherwise every plane's buffers are fresh pages, which costs a fifth of a run.
-np.empty(31 * 2**20, np.uint8)
 
 
 def _kernel(name: str) -> Callable[..., None]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from denoise_score import kernels
-from denoise_score.kernels import Floats, Plane
+from denoise_score.arrays import Floats, Plane
 from denoise_score.kernels.layout import BINS
 from denoise_score.metrics.metric import Metric
 from denoise_score.metrics.pair import Pair, extremes

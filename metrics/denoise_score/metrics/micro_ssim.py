@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from denoise_score.kernels import Plane, Similarity
+from denoise_score.arrays import Plane
+from denoise_score.kernels import Similarity
 from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN_TAPS
 from denoise_score.metrics.metric import Metric, Scope, bounded
 from denoise_score.metrics.pair import Pair, Read, own_range, span

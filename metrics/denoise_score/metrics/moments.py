@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from denoise_score import kernels
-from denoise_score.kernels import Plane
+from denoise_score.arrays import Plane
 from denoise_score.metrics.metric import bounded
 from denoise_score.metrics.pair import Pair
 from denoise_score.workers import Workers

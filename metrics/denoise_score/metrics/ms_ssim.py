@@ -3,7 +3,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from denoise_score.kernels import Plane, Similarity
+from denoise_score.arrays import Plane
+from denoise_score.kernels import Similarity
 from denoise_score.kernels.layout import GAUSSIAN_SIGMA, GAUSSIAN_TAPS
 from denoise_score.metrics.metric import Metric, bounded
 from denoise_score.metrics.pair import Pair, own_range

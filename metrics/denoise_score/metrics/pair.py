@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from denoise_score.kernels import Floats, Plane
+from denoise_score.arrays import Floats, Plane
 from denoise_score.workers import Workers
 
 Read: TypeAlias = Callable[[], Plane]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from denoise_score.kernels import Floats, Plane
+from denoise_score.arrays import Floats, Plane
 from denoise_score.metrics.pair import Read
 from denoise_score.workers import Workers
 

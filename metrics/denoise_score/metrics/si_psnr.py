@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from denoise_score.kernels import Plane
+from denoise_score.arrays import Plane
 from denoise_score.metrics.metric import MOST_DECIBELS, Metric, decibels, mean
 from denoise_score.metrics.moments import moments, plane_moments
 from denoise_score.metrics.pair import Pair

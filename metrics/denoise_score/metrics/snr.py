@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from denoise_score.kernels import Floats
+from denoise_score.arrays import Floats
 from denoise_score.metrics.metric import MOST_DECIBELS, Metric, Scope, decibels, mean
 from denoise_score.metrics.pair import Pair, own_range
 

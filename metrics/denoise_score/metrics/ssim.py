@@ -1,6 +1,7 @@
 from collections import deque
 
-from denoise_score.kernels import Plane, Similarity
+from denoise_score.arrays import Plane
+from denoise_score.kernels import Similarity
 from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN_TAPS
 from denoise_score.metrics.metric import Metric, bounded, mean
 from denoise_score.metrics.pair import Pair

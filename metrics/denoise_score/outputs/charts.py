@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from denoise_score.kernels import Floats
+from denoise_score.arrays import Floats
 from denoise_score.metrics import METRICS
 from denoise_score.result import Result
 

@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 from PIL import Image
 
-from denoise_score.kernels import Floats, Plane
+from denoise_score.arrays import Floats, Plane
 from denoise_score.metrics.pair import own_range
 from denoise_score.metrics.ssim import similarity
 from denoise_score.samples import centre

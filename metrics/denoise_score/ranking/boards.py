@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
+from denoise_score.arrays import Floats
 from denoise_score.files.names import some_of
-from denoise_score.kernels import Floats
 from denoise_score.metrics import METRICS
 from denoise_score.ranking.methods import METHODS, Standing
 from denoise_score.ranking.ranks import Counts, Ranks, ranks_of

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from denoise_score.kernels import Floats
+from denoise_score.arrays import Floats
 from denoise_score.metrics.metric import Metric
 from denoise_score.ranking.ranks import Counts, Ranks, ranks_of
 

@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from denoise_score.kernels import Floats
+from denoise_score.arrays import Floats
 
 Counts: TypeAlias = NDArray[np.int32]
 Ranks: TypeAlias = NDArray[np.intp]

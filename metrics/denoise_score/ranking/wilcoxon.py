@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import ndtr
 
-from denoise_score.kernels import Floats
+from denoise_score.arrays import Floats
 from denoise_score.ranking.ranks import ROUNDING, Counts
 
 ALPHA = 0.05

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from denoise_score import limits
+from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError, damaged
-from denoise_score.kernels import Plane
 from denoise_score.readers.raw import Inflated, read_raw, require_bytes
 from denoise_score.readers.stack import Shape, Stack, split_samples, with_real_sides
 

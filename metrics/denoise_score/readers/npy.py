@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy_format
 
-from denoise_score.kernels import Plane
+from denoise_score.arrays import Plane
 from denoise_score.readers.raw import read_raw, require_bytes
 from denoise_score.readers.stack import Shape, Stack, recent_block, require_real, with_real_sides
 

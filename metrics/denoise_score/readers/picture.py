@@ -7,8 +7,8 @@ import numpy as np
 from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin
 from PIL.ImageFile import ImageFile
 
+from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError
-from denoise_score.kernels import Plane
 from denoise_score.readers.stack import Stack, split_samples
 
 # Not Image.open, whose own limit on size is below ours.

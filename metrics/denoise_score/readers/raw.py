@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from denoise_score.arrays import Plane
 from denoise_score.errors import damaged
-from denoise_score.kernels import Plane
 from denoise_score.readers.stack import Shape
 
 _CHUNK_BYTES = 8 * 2**20

@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from denoise_score import limits
+from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError, damaged
-from denoise_score.kernels import Plane, as_readable
+from denoise_score.kernels import as_readable
 
 Shape: TypeAlias = tuple[int, ...]
 

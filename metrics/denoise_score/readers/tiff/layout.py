@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 from tifffile import RESUNIT, TiffFile, TiffPage
 
+from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError, damaged
-from denoise_score.kernels import Plane
 from denoise_score.readers.stack import Shape
 from denoise_score.readers.tiff.chain import count_pages
 from denoise_score.readers.tiff.metadata import arrangement, page_shape, pages_behind

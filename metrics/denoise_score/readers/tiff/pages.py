@@ -9,8 +9,8 @@ import numpy as np
 from tifffile import TiffFrame, TiffPage
 
 from denoise_score import limits
+from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError, damaged
-from denoise_score.kernels import Plane
 from denoise_score.readers.raw import read_raw, require_bytes
 from denoise_score.readers.stack import recent_block, require_real
 
