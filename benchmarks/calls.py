@@ -12,6 +12,7 @@ from skimage.metrics import structural_similarity
 import denoise_score
 from benchmarks.timing import call_seconds, table
 from denoise_score import kernels
+from denoise_score.kernels.similarity import Similarity
 from denoise_score.ranking.boards import Scores, boards
 from denoise_score.ranking.methods import METHODS
 from denoise_score.rules import DEFAULT_METRICS, Rules
@@ -28,8 +29,7 @@ def _kernel_row(side: int) -> list[object]:
     x, y, one = *_pair(side, np.uint16), Workers(1)
     calls = (
         lambda: kernels.sums(x, y, (600, 600), one),
-        lambda: kernels.Similarity(7, 1000).mean([(x, y)], one),
-        lambda: kernels.Similarity(11, 1000).by_scale(x, y, 5, one),
+        lambda: Similarity(True, 1000).means([(x, y)], True, 5, one),
     )
     each = [call_seconds(call) / x.size * 1e9 for call in calls]
     return [f"{side} x {side}", *each, sum(each)]
@@ -61,7 +61,7 @@ def _ranking_row(method: str) -> list[object]:
 
 
 def main() -> None:
-    headings = ["Plane", "Sums", "SSIM", "MS-SSIM", "All four metrics"]
+    headings = ["Plane", "Sums", "SSIM and MS-SSIM", "All four metrics"]
     table("Kernels on one core, ns a pixel", headings, map(_kernel_row, (512, 2048)))
     headings = ["Function", "Threads", "Ours (ms)", "Package", "Theirs (ms)", "Ratio"]
     # A process for each count of threads, since Fast-SSIM counts the CPUs only once.

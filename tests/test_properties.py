@@ -9,7 +9,7 @@ from pytest import approx
 from scipy.ndimage import uniform_filter
 
 import denoise_score as ds
-from denoise_score.kernels import Similarity
+from denoise_score.kernels.similarity import Similarity
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.percentiles import percentiles
 from denoise_score.workers import Workers
@@ -74,15 +74,23 @@ def test_engines_agree_on_movies(pair):
 def test_the_ssim_map_follows_wangs_formula(pair):
     x, y = (np.array(side, float, order="C") for side in pair)
     mx, my, xx, yy, xy = (uniform_filter(m, 7)[3:-3, 3:-3] for m in (x, y, x * x, y * y, x * y))
+    c2 = 30**2 * 48 / 49  # for sample covariance
     luminance = (2 * mx * my + 10**2) / (mx**2 + my**2 + 10**2)
-    structure = (2 * (xy - mx * my) + 30**2) / (xx - mx**2 + yy - my**2 + 30**2)
-    assert Similarity(7, 1000).map(x, y) == approx(luminance * structure, abs=1e-7)
+    structure = (2 * (xy - mx * my) + c2) / (xx - mx**2 + yy - my**2 + c2)
+    assert Similarity(False, 1000).map(x, y) == approx(luminance * structure, abs=1e-7)
 
 
 @given(pairs(st.sampled_from([700, 901]), st.sampled_from([1200, 1403])), st.integers(2, 7))
 def test_the_number_of_workers_changes_no_bit(pair, workers):
     for function in (ds.si_psnr, ds.ssim, ds.ms_ssim):
         assert function(*pair, workers=workers) == function(*pair, workers=1)
+
+
+@given(pairs(LARGE, LARGE))
+def test_both_windows_in_one_walk_give_the_bits_of_each_alone(pair):
+    slab, window = [tuple(np.array(side, float, order="C") for side in pair)], Similarity(True, 900)
+    apart = window.means(slab, True, 0, Workers()) + window.means(slab, False, 5, Workers())
+    assert window.means(slab, True, 5, Workers(3)) == apart
 
 
 EXTREME = st.floats(-1e30, 1e30) | st.sampled_from([0.0, 1e-320, 1e-200, 1e30, -1e30])

@@ -163,6 +163,7 @@ class Scorer:
             [_read(submission.predictions[case.target].stack, case, at) for case, at in places],
             self.workers,
             group.pixels,
+            frozenset(metric.name for metric in group.metrics),
             fixed_range=data_range,
             gaussian_window=first.rules.ssim_window == "gaussian",
             dice_threshold=None if isinstance(threshold, str) else threshold,

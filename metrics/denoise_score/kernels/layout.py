@@ -27,6 +27,6 @@ GAUSSIAN = tuple(height / math.fsum(_BELL) for height in _BELL)
 # Each kernel's arguments: i is a 64-bit integer or an address, f a float64.
 SIGNATURES = {
     "sum_bands": "iiiii" + "ff" + "i",
-    "sum_scales": "iiiiiiiii" + "fffffff" + "ii",
+    "sum_scales": "iiiiiiiii" + "ffffffff" + "ii",
     "count_bins": "iiii",
 }

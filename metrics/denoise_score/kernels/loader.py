@@ -11,6 +11,7 @@ import hashlib
 import logging
 import os
 import platform
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ def host_family() -> str:
     return CPU_FAMILIES[-1 if all(features.get(name) for name in _V3_FEATURES) else 0]
 
 
-def _machine(family: str) -> llvm.TargetMachine:
+def target_machine(family: str) -> llvm.TargetMachine:
     return llvm.Target.from_default_triple().create_target_machine(cpu=family, opt=3, jit=True)
 
 
@@ -50,6 +51,20 @@ def _file_name(family: str) -> str:
     return f"kernels-{family}-{digest.hexdigest()[:16]}.o"
 
 
+def _compile(family: str) -> bytes:
+    """In a process of its own, since Numba's settings are global and the caller may use it too."""
+    import subprocess
+
+    settings = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
+    # The compiler optimises the whole once, so Numba need not optimise every part.
+    settings |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-P", "-m", f"{__package__}.compiler", family]
+    done = subprocess.run(command, env=settings, capture_output=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"the kernels did not compile:\n{done.stderr.decode(errors='replace')}")
+    return done.stdout
+
+
 def machine_code(family: str) -> bytes:
     """The stored object file, made now if there is none. It is kept wherever that is possible."""
     name = _file_name(family)
@@ -57,10 +72,8 @@ def machine_code(family: str) -> bytes:
         with contextlib.suppress(OSError):
             return (store / name).read_bytes()
 
-    from denoise_score.kernels.compiler import compile_kernels
-
     logging.getLogger(__name__).info("compiling the kernels, once, in a few seconds")
-    code = compile_kernels(_machine(family))
+    code = _compile(family)
     for store in _STORES:
         with contextlib.suppress(OSError):
             store.mkdir(parents=True, exist_ok=True)
@@ -74,7 +87,7 @@ def machine_code(family: str) -> bytes:
 @functools.cache
 def _engine(family: str) -> llvm.ExecutionEngine:
     """Kept for good, since it owns the memory that the kernels run from."""
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(family))
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine(family))
     engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code(family)))
     engine.finalize_object()
     return engine

@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from denoise_score.arrays import Plane
-from denoise_score.kernels import Similarity
-from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN_TAPS
+from denoise_score.kernels.layout import GAUSSIAN_TAPS
+from denoise_score.kernels.similarity import Similarity, windows
 from denoise_score.metrics.metric import Metric, Scope, bounded
 from denoise_score.metrics.pair import Pair, Read, own_range, span
 from denoise_score.metrics.percentiles import percentiles
@@ -56,20 +56,18 @@ def _micro_ssim(pair: Pair, find: Percentiles, similarity: MeanSimilarity) -> li
     levels_x, levels_y = find(planes.target), find(planes.prediction)
     offsets = levels_x[1], levels_y[1]
 
-    def scores(x: Plane, y: Plane, taps: int, gains: Sequence[float]) -> list[float]:
+    def scores(x: Plane, y: Plane, gaussian: bool, gains: Sequence[float]) -> list[float]:
         data_range = own_range(x)
-        windows = [Similarity(taps, data_range, True, offsets=offsets, gain=g) for g in gains]
-        return [similarity(window, x, y) for window in windows]
+        return [similarity(Similarity(gaussian, data_range, True, offsets, g), x, y) for g in gains]
 
     def box_totals(gains: Sequence[float]) -> list[float]:
         def of_plane(x: Plane, y: Plane) -> list[float]:
-            windows = math.prod(side - BOX_TAPS + 1 for side in x.shape)
-            return [windows * score for score in scores(x, y, BOX_TAPS, gains)]
+            return [windows(x.shape, False) * score for score in scores(x, y, False, gains)]
 
         return [math.fsum(by_plane) for by_plane in zip(*planes.each(of_plane), strict=True)]
 
     gain = _best_gain(box_totals, _first_guess(levels_x, levels_y))
-    final = planes.each(lambda x, y: scores(x, y, GAUSSIAN_TAPS, [gain])[0])
+    final = planes.each(lambda x, y: scores(x, y, True, [gain])[0])
     by_plane = dict(zip(kept, final, strict=True))
     return [by_plane.get(i, math.nan) for i in range(len(pair))]
 
@@ -101,7 +99,7 @@ def reference(pair: Pair) -> list[float]:
                 x.astype(np.float64) - window.offsets[0],
                 (y.astype(np.float64) - window.offsets[1]) * window.gain,
                 data_range=window.data_range,
-                gaussian_weights=window.taps == GAUSSIAN_TAPS,
+                gaussian_weights=window.gaussian,
             )
         )
 

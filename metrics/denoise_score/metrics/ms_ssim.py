@@ -1,11 +1,10 @@
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from denoise_score.arrays import Plane
-from denoise_score.kernels import Similarity
 from denoise_score.kernels.layout import GAUSSIAN_SIGMA, GAUSSIAN_TAPS
+from denoise_score.kernels.similarity import Similarity
 from denoise_score.metrics.metric import Metric, bounded
 from denoise_score.metrics.pair import Pair, own_range
 
@@ -13,9 +12,26 @@ _WEIGHTS = (0.0448, 0.2856, 0.3001, 0.2363, 0.1333)
 _SMALLEST_SIDE = (GAUSSIAN_TAPS - 1) * 2 ** (len(_WEIGHTS) - 1) + 1
 
 
-def _by_plane(pair: Pair, score: Callable[[Plane, Plane], float]) -> list[float]:
+def _counts(pair: Pair, target: Plane) -> bool:
     """A volume that has a range may still hold constant planes, which are left out."""
-    return list(pair.each(lambda x, y: score(x, y) if len(pair) == 1 or own_range(x) else math.nan))
+    return len(pair) == 1 or own_range(target) > 0
+
+
+def carries_ssim(pair: Pair) -> bool:
+    """Whether SSIM is wanted too, and can be had cheaply on the same walk over the plane."""
+    return len(pair) == 1 and not pair.gaussian_window and {"ssim", "ms_ssim"} <= pair.metrics
+
+
+def walks(pair: Pair) -> list[list[float]]:
+    """For each plane that counts: SSIM if it is carried, and then each scale's term."""
+    window = Similarity(True, pair.data_range)
+    wanted = carries_ssim(pair), len(_WEIGHTS), pair.workers
+    return list(pair.each(lambda x, y: window.means([(x, y)], *wanted) if _counts(pair, x) else []))
+
+
+def _combine(terms: list[float]) -> float:
+    weighted = zip(terms[-len(_WEIGHTS) :], _WEIGHTS, strict=True)
+    return math.prod(math.pow(max(term, 0.0), weight) for term, weight in weighted)
 
 
 def fast(pair: Pair) -> list[float]:
@@ -24,15 +40,7 @@ def fast(pair: Pair) -> list[float]:
     The weighted geometric mean, over five scales, of SSIM's contrast and structure terms under
     the Gaussian window. Luminance counts at the coarsest scale only; a negative term gives 0.
     """
-    window = Similarity(GAUSSIAN_TAPS, pair.data_range)
-
-    def score(x: Plane, y: Plane) -> float:
-        terms = window.by_scale(x, y, len(_WEIGHTS), pair.workers)
-        return math.prod(
-            math.pow(max(term, 0.0), weight) for term, weight in zip(terms, _WEIGHTS, strict=True)
-        )
-
-    return _by_plane(pair, score)
+    return [_combine(terms) if terms else math.nan for terms in pair.shared(walks)]
 
 
 def reference(pair: Pair) -> list[float]:
@@ -49,7 +57,7 @@ def reference(pair: Pair) -> list[float]:
         tensors = (torch.from_numpy(plane.astype(np.float64))[None, None] for plane in (x, y))
         return bounded(ms_ssim(*tensors, data_range=data_range, win=window))
 
-    return _by_plane(pair, score)
+    return list(pair.each(lambda x, y: score(x, y) if _counts(pair, x) else math.nan))
 
 
 MS_SSIM = Metric(

@@ -37,6 +37,7 @@ class Pair:
 
     Attributes:
         pixels: How many one side has.
+        metrics: The names of all that will look at it.
         fixed_range: The data range, where the rules do not take it from these planes.
         frames: The length of the time axis, along which a movie's planes run fastest.
     """
@@ -45,6 +46,7 @@ class Pair:
     prediction: Sequence[Read]
     workers: Workers
     pixels: int
+    metrics: frozenset[str]
     fixed_range: float | None = None
     gaussian_window: bool = False
     dice_threshold: float | None = None

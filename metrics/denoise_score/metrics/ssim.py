@@ -1,18 +1,10 @@
 from collections import deque
 
 from denoise_score.arrays import Plane
-from denoise_score.kernels import Similarity
-from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN_TAPS
+from denoise_score.kernels.similarity import Similarity, taps
 from denoise_score.metrics.metric import Metric, bounded, mean
+from denoise_score.metrics.ms_ssim import carries_ssim, walks
 from denoise_score.metrics.pair import Pair
-
-
-def taps(gaussian: bool) -> int:
-    return GAUSSIAN_TAPS if gaussian else BOX_TAPS
-
-
-def similarity(gaussian: bool, data_range: float) -> Similarity:
-    return Similarity(taps(gaussian), data_range, sample_covariance=not gaussian)
 
 
 def fast(pair: Pair) -> float:
@@ -22,8 +14,10 @@ def fast(pair: Pair) -> float:
     (2 mx my + C1) (2 cov + C2) / ((mx² + my² + C1) (vx + vy + C2)), with C1 = (0.01 R)² and
     C2 = (0.03 R)². The window is a box of side 7 with sample covariance, or Wang's Gaussian.
     """
-    window = similarity(pair.gaussian_window, pair.data_range)
-    slab: deque[tuple[Plane, Plane]] = deque(maxlen=1 if len(pair) == 1 else window.taps)
+    if carries_ssim(pair):
+        return pair.shared(walks)[0][0]
+    window = Similarity(pair.gaussian_window, pair.data_range)
+    slab: deque[tuple[Plane, Plane]] = deque(maxlen=1 if len(pair) == 1 else taps(window.gaussian))
     layers = []
     for planes in pair.each(lambda x, y: (x, y)):
         slab.append(planes)

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from denoise_score.arrays import Floats, Plane
+from denoise_score.kernels.similarity import Similarity, taps
 from denoise_score.metrics.pair import own_range
-from denoise_score.metrics.ssim import similarity
 from denoise_score.samples import centre
 
 LARGEST_SIDE = 1024  # more is cropped
@@ -60,8 +60,8 @@ def _spectrum(residual: Floats) -> Floats:
 def maps(target: Plane, prediction: Plane, data_range: float | None, gaussian: bool) -> Maps:
     data_range = data_range or own_range(target) or 1.0
     x, y = centre(target, LARGEST_SIDE), centre(prediction, LARGEST_SIDE)
-    window = similarity(gaussian, data_range)
-    ssim = _shrink(window.map(x, y), _PICTURE_SIDE) if min(x.shape) >= window.taps else None
+    window = Similarity(gaussian, data_range)
+    ssim = _shrink(window.map(x, y), _PICTURE_SIDE) if min(x.shape) >= taps(gaussian) else None
     residual = (y - x) / data_range
     x, y, small_residual = (_shrink(values, _PICTURE_SIDE) for values in (x, y, residual))
     return Maps(x, y, small_residual, ssim, _spectrum(residual))

@@ -1,4 +1,7 @@
-"""Reads pixels of any supported type as float64, a short run at a time."""
+"""Reads pixels of any supported type."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,26 +14,33 @@ _UINT8, _UINT16, _INT16, _FLOAT32, _FLOAT64 = (
 
 
 @inlined
-def _copy(source: Pointer, start: int, count: int, run: Pointer) -> None:
+def with_pixels(planes: int, index: int, work: Callable[[Pointer, Any], None], job: Any) -> None:
+    """Call `work` on one plane's pixels. `planes` is the address of a list of (address, type)."""
+    described = pointer_to(planes, np.int64)
+    address, kind = described[2 * index], described[2 * index + 1]
+    if kind == _UINT8:
+        work(pointer_to(address, np.uint8), job)
+    elif kind == _UINT16:
+        work(pointer_to(address, np.uint16), job)
+    elif kind == _INT16:
+        work(pointer_to(address, np.int16), job)
+    elif kind == _FLOAT32:
+        work(pointer_to(address, np.float32), job)
+    else:
+        work(pointer_to(address, np.float64), job)
+
+
+@inlined
+def _copy(source: Pointer, job: tuple[int, int, Pointer]) -> None:
+    start, count, run = job
     for i in range(count):
         run[i] = source[start + i]
 
 
 @called
 def read_run(planes: int, index: int, start: int, count: int, run: Pointer) -> None:
-    """Fill `run` from one plane of `planes`, the address of a list of (address, type)."""
-    described = pointer_to(planes, np.int64)
-    address, kind = described[2 * index], described[2 * index + 1]
-    if kind == _UINT8:
-        _copy(pointer_to(address, np.uint8), start, count, run)
-    elif kind == _UINT16:
-        _copy(pointer_to(address, np.uint16), start, count, run)
-    elif kind == _INT16:
-        _copy(pointer_to(address, np.int16), start, count, run)
-    elif kind == _FLOAT32:
-        _copy(pointer_to(address, np.float32), start, count, run)
-    else:
-        _copy(pointer_to(address, np.float64), start, count, run)
+    """Fill `run` with some of one plane's pixels, as float64."""
+    with_pixels(planes, index, _copy, (start, count, run))
 
 
 @inlined

@@ -1,6 +1,6 @@
 """Runs the windowed kernel down a pyramid, so that all of MS-SSIM is one call from Python."""
 
-from denoise_score.kernels.layout import LANES
+from denoise_score.kernels.layout import BOX_TAPS, LANES
 from denoise_score.kernels.source.lanes import inlined
 from denoise_score.kernels.source.pooling import halve
 from denoise_score.kernels.source.windows import sum_similarity
@@ -20,8 +20,8 @@ def sum_scales(
     depth: int,
     height: int,
     width: int,
+    with_box: int,
     scales: int,
-    taps: int,
     first_scale: int,
     share: int,
     shares: int,
@@ -31,24 +31,25 @@ def sum_scales(
     level_s: float,
     level_d: float,
     twice_c1: float,
-    twice_c2: float,
+    box_c2: float,
+    gaussian_c2: float,
     row_sums: int,
     full_map: int,
 ) -> None:
     """Do one share of `first_scale` or, if it is not shared, all of it and of the coarser ones.
 
-    `planes` goes on to list room for each coarser scale's two planes. `row_sums` has
-    a line of `height` + LANES values for each scale.
+    The Gaussian runs at `scales` scales, perhaps none, and the box may run at the first. `planes`
+    goes on to list room for each coarser scale's two planes. `row_sums` has a line of `height` +
+    LANES values for the box, and then one for each scale.
     """
-    constants = centre_x, centre_y, gain, level_s, level_d, twice_c1, twice_c2
-    for scale in range(first_scale, scales if shares == 1 else first_scale + 1):
+    constants = centre_x, centre_y, gain, level_s, level_d, twice_c1, box_c2, gaussian_c2
+    for scale in range(first_scale, max(scales, 1) if shares == 1 else first_scale + 1):
         rows, columns = -(-height >> scale), -(-width >> scale)
-        own, sums = planes + scale * _PAIR_BYTES, row_sums + scale * (height + LANES) * 8
-        is_last = scale == scales - 1
-        first, last = _share_of(rows - taps + 1, share, shares)
-        sum_similarity(
-            own, depth, rows, columns, first, last, taps, is_last, constants, sums, full_map
-        )
+        own, is_last = planes + scale * _PAIR_BYTES, scale >= scales - 1
+        box = row_sums if with_box and scale == 0 else 0
+        gaussian = row_sums + (1 + scale) * (height + LANES) * 8 if scales else 0
+        shape, band = (depth, rows, columns), _share_of(rows - BOX_TAPS + 1, share, shares)
+        sum_similarity(own, shape, band, constants, is_last, box, gaussian, full_map)
         if not is_last:
             first, last = _share_of((rows + 1) // 2, share, shares)
             halve(own, rows, columns, first, last, own + _PAIR_BYTES)

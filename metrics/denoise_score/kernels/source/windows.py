@@ -18,6 +18,7 @@ from typing import TypeAlias
 import numpy as np
 
 from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN, GAUSSIAN_TAPS, LANES
+from denoise_score.kernels.source.filters import NO_WRAP, Four, smooth
 from denoise_score.kernels.source.lanes import (
     Lanes,
     Pointer,
@@ -26,7 +27,6 @@ from denoise_score.kernels.source.lanes import (
     load,
     pointer_to,
     scratch,
-    splat,
     store,
     transpose,
 )
@@ -40,48 +40,12 @@ _RING_ROWS = 16
 _RING = _RING_ROWS * _ROW
 _COLUMNS = _SPAN * LANES
 _MEANS = _MAPS * _COLUMNS
-_NO_WRAP = -1
-# Both windows have outer taps of 1, which saves products. The maps are scaled to make up for it.
-_BELL = tuple(weight / GAUSSIAN[0] for weight in GAUSSIAN)
+_MAP_SCALE = GAUSSIAN[0] ** 2  # makes the Gaussian down and across a mean
+_BOX_SCALE = 1 / (BOX_TAPS**2 * _MAP_SCALE)
 
-# Equally spaced Lanes: (buffer, offset, spacing, first position, mask that wraps a position).
-Line: TypeAlias = tuple[Pointer, int, int, int, int]
-Constants: TypeAlias = tuple[float, float, float, float, float, float, float]
-Four: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
-
-
-@inlined
-def _tap(line: Line, position: int) -> Lanes:
-    buffer, offset, spacing, first, wrap = line
-    within = position % LANES  # wrapping whole groups of four leaves few addresses to hold
-    return load(buffer, offset + spacing * ((first + position - within) & wrap) + spacing * within)
-
-
-@inlined
-def _gaussian(line: Line) -> Four:
-    """Tap by tap, not window by window: four short chains keep the CPU's pipelines full."""
-    a, b = _tap(line, 0) + _tap(line, 10), _tap(line, 1) + _tap(line, 11)
-    c, d = _tap(line, 2) + _tap(line, 12), _tap(line, 3) + _tap(line, 13)
-    for near in range(1, 5):
-        far, weight = 10 - near, _BELL[near]
-        a += weight * (_tap(line, near) + _tap(line, far))
-        b += weight * (_tap(line, near + 1) + _tap(line, far + 1))
-        c += weight * (_tap(line, near + 2) + _tap(line, far + 2))
-        d += weight * (_tap(line, near + 3) + _tap(line, far + 3))
-    weight = _BELL[5]
-    a, b = a + weight * _tap(line, 5), b + weight * _tap(line, 6)
-    return a, b, c + weight * _tap(line, 7), d + weight * _tap(line, 8)
-
-
-@inlined
-def _smooth(line: Line, taps: int) -> Four:
-    """Four neighbouring windows at once, which share their loads. The box is a plain sum."""
-    if taps == GAUSSIAN_TAPS:
-        return _gaussian(line)
-    middle = (_tap(line, 3) + _tap(line, 4)) + (_tap(line, 5) + _tap(line, 6))
-    early = middle + (_tap(line, 1) + _tap(line, 2))
-    late = middle + (_tap(line, 7) + _tap(line, 8))
-    return early + _tap(line, 0), early + _tap(line, 7), late + _tap(line, 2), late + _tap(line, 9)
+# The centres of x and y, the gain on y, the levels of s and d, 2 C1, and 2 C2 for each window.
+Constants: TypeAlias = tuple[float, float, float, float, float, float, float, float]
+Buffers: TypeAlias = tuple[Pointer, Pointer, Pointer]
 
 
 @inlined
@@ -98,13 +62,14 @@ def _put(ring: Pointer, at: int, value: Lanes, add: bool) -> None:
 
 
 @inlined
-def _window(means: Pointer, i: int, constants: Constants, with_luminance: bool) -> Lanes:
+def _window(means: Pointer, i: int, taps: int, constants: Constants, luminance: bool) -> Lanes:
     """The formula, for one column of windows."""
-    _, _, _, level_s, level_d, twice_c1, twice_c2 = constants
+    _, _, _, level_s, level_d, twice_c1, box_c2, gaussian_c2 = constants
     ms, md = load(means, i * LANES), load(means, (_SPAN + i) * LANES)
-    vs = max(load(means, (2 * _SPAN + i) * LANES) - ms * ms, 0.0) + twice_c2
+    vs = max(load(means, (2 * _SPAN + i) * LANES) - ms * ms, 0.0)
     vd = max(load(means, (3 * _SPAN + i) * LANES) - md * md, 0.0)
-    if not with_luminance:
+    vs += box_c2 if taps == BOX_TAPS else gaussian_c2
+    if not luminance:
         return (vs - vd) / (vs + vd)
     ms, md = ms + level_s, md + level_d
     bright = ms * ms + twice_c1
@@ -112,62 +77,79 @@ def _window(means: Pointer, i: int, constants: Constants, with_luminance: bool) 
 
 
 @inlined
-def _add_up(means: Pointer, windows: int, constants: Constants, with_luminance: bool) -> Lanes:
-    total = splat(0.0)
+def _score_rows(
+    buffers: Buffers,
+    extent: tuple[int, int, int, int],
+    taps: int,
+    constants: Constants,
+    luminance: bool,
+    outputs: tuple[int, int],
+) -> None:
+    """Score one strip of the four rows of windows from `top`, if the image has room for any."""
+    (ring, columns, means), (top, left, height, width) = buffers, extent
+    rows, across = height - taps + 1, width - taps + 1
+    windows = min(_STRIP, across - left)
+    if top >= rows or windows <= 0:
+        return
+    for m in range(0, _MAPS * _SPAN, _SPAN):
+        for i in range(0, windows + (-windows) % LANES + taps - 1, LANES):
+            down = smooth((ring, m + i, _ROW, top, _RING_ROWS - 1), taps)
+            _store_four(columns, i * LANES, transpose(down))
+        for i in range(0, windows, LANES):
+            a, b, c, d = smooth((columns, 0, LANES, i, NO_WRAP), taps)
+            scale = _BOX_SCALE if taps == BOX_TAPS else 1.0
+            _store_four(means, (m + i) * LANES, (scale * a, scale * b, scale * c, scale * d))
+
+    sums, values = pointer_to(outputs[0], np.float64), pointer_to(outputs[1], np.float64)
+    total = load(sums, top)
     for i in range(windows):
-        total += _window(means, i, constants, with_luminance)
-    return total
+        total += _window(means, i, taps, constants, luminance)
+    store(sums, top, total)
+    fill(sums, rows, top + LANES, 0.0)  # any lanes past the last row
+    for i in range(windows if outputs[1] else 0):
+        store(values, top * across + (left + i) * LANES, _window(means, i, taps, constants, True))
 
 
 @called
 def sum_similarity(
     planes: int,
-    depth: int,
-    height: int,
-    width: int,
-    first_row: int,
-    last_row: int,
-    taps: int,
-    with_luminance: bool,
+    shape: tuple[int, int, int],
+    rows: tuple[int, int],
     constants: Constants,
-    row_sums: int,
+    gaussian_luminance: bool,
+    box_sums: int,
+    gaussian_sums: int,
     full_map: int,
 ) -> None:
-    """Add the similarity of each row of windows to `row_sums`, which is padded to whole Lanes.
+    """Add up each row of windows: of the box, the Gaussian or both, as their addresses are not 0.
 
     `planes` lists target and prediction in turn, for one plane or for a window's depth of them.
     The maps are made of x - centre_x and gain (y - centre_y), which keeps variances exact on
     offset data; the levels put back what that took from the means. If `full_map` is not 0,
     each window's value goes there too, laid out as (row // LANES, column, row % LANES).
     """
-    centre_x, centre_y, gain = constants[:3]
-    sums, values = pointer_to(row_sums, np.float64), pointer_to(full_map, np.float64)
-    run_x, run_y = scratch(_SPAN), scratch(_SPAN)
-    ring, columns, means = scratch(_RING), scratch(_COLUMNS), scratch(_MEANS)
+    (depth, height, width), (centre_x, centre_y, gain) = shape, constants[:3]
+    run_x, run_y, ring = scratch(_SPAN), scratch(_SPAN), scratch(_RING)
+    buffers = ring, scratch(_COLUMNS), scratch(_MEANS)
     fill(run_x, 0, _SPAN, centre_x)
     fill(run_y, 0, _SPAN, centre_y)
-    across = width - taps + 1
-    for left in range(0, across, _STRIP):
-        windows = min(_STRIP, across - left)
-        pixels = windows + taps - 1
-        span = pixels + (-windows) % LANES
-        loaded = first_row
-        for top in range(first_row, last_row, LANES):
+    taps = GAUSSIAN_TAPS if gaussian_sums else BOX_TAPS
+    for left in range(0, width - BOX_TAPS + 1, _STRIP):
+        pixels = min(_STRIP + taps - 1, width - left)
+        loaded = rows[0]
+        for top in range(rows[0], rows[1], LANES):
             while loaded < top + taps + LANES - 1:
                 start = min(loaded, height - 1) * width + left
                 row = (loaded % _RING_ROWS) * _ROW
                 for z in range(depth):
-                    if taps == BOX_TAPS:
-                        weight = 1 / (BOX_TAPS * BOX_TAPS * depth)
-                    else:
-                        # The remainder spares Numba a bounds check, which could raise.
-                        weight = GAUSSIAN[z % GAUSSIAN_TAPS] if depth > 1 else 1.0
-                        weight *= GAUSSIAN[0] * GAUSSIAN[0]
+                    # The remainder spares Numba a bounds check, which could raise.
+                    weight = GAUSSIAN[z % GAUSSIAN_TAPS] if depth == GAUSSIAN_TAPS else 1 / depth
+                    weight *= _MAP_SCALE
                     read_run(planes, 2 * z, start, pixels, run_x)
                     read_run(planes, 2 * z + 1, start, pixels, run_y)
                     expect_run(planes, 2 * z, start + LANES * width, pixels)
                     expect_run(planes, 2 * z + 1, start + LANES * width, pixels)
-                    for i in range(0, span, LANES):
+                    for i in range(0, min(pixels + LANES - 1, _SPAN), LANES):
                         x, y = load(run_x, i) - centre_x, gain * (load(run_y, i) - centre_y)
                         s, d = x + y, x - y
                         _put(ring, row + i, weight * s, z > 0)
@@ -175,21 +157,9 @@ def sum_similarity(
                         _put(ring, row + 2 * _SPAN + i, weight * s * s, z > 0)
                         _put(ring, row + 3 * _SPAN + i, weight * d * d, z > 0)
                 loaded += 1
-
-            for m in range(0, _MAPS * _SPAN, _SPAN):
-                for i in range(0, span, LANES):
-                    down = _smooth((ring, m + i, _ROW, top, _RING_ROWS - 1), taps)
-                    _store_four(columns, i * LANES, transpose(down))
-                for i in range(0, windows, LANES):
-                    along = _smooth((columns, 0, LANES, i, _NO_WRAP), taps)
-                    _store_four(means, (m + i) * LANES, along)
-
-            if with_luminance:
-                total = _add_up(means, windows, constants, True)
-            else:
-                total = _add_up(means, windows, constants, False)
-            for i in range(windows if full_map else 0):
-                store(values, top * across + (left + i) * LANES, _window(means, i, constants, True))
-            store(sums, top, load(sums, top) + total)
-    if last_row > first_row:
-        fill(sums, last_row, last_row + -last_row % LANES, 0.0)  # lanes that were past the last row
+            extent = top, left, height, width
+            if box_sums:
+                _score_rows(buffers, extent, BOX_TAPS, constants, True, (box_sums, full_map))
+            if gaussian_sums:
+                outputs = gaussian_sums, full_map
+                _score_rows(buffers, extent, GAUSSIAN_TAPS, constants, gaussian_luminance, outputs)
