@@ -19,6 +19,14 @@ def _require_equal(name: str, theirs: list[float], tolerance: float) -> None:
         raise AssertionError(f"{name} gives {theirs}, and denoise-score {ours}")
 
 
+def _read_into_page_cache(workload: Workload) -> None:
+    """Or whichever scorer runs first would wait for the disk."""
+    for path in (*workload.target.iterdir(), *workload.prediction.iterdir()):
+        with open(path, "rb") as file:
+            while file.read(2**24):
+                pass
+
+
 def _named_seconds(workload: Workload) -> float:
     part = workload.planes // 10 if workload.name in _TOO_LONG else workload.planes
     folders = workload.prediction, workload.target
@@ -34,6 +42,7 @@ def main() -> None:
     def row(workload: Workload) -> list[object]:
         folders = workload.prediction, workload.target
         repeats = 3 if workload.name in _TOO_LONG else 5
+        _read_into_page_cache(workload)
         ours = evaluate(*folders, repeats=repeats)
         peer = python("benchmarks/opencv_peer.py", *folders, repeats=repeats)
         _require_equal("the peer", json.loads(peer.stdout)["means"], _FLOAT32_TOLERANCE)

@@ -113,10 +113,10 @@ class Result:
 
     @functools.cached_property
     def datasets(self) -> dict[str, Summaries]:
-        return {
-            name: self._summaries((name, c.means) for c in self.cases if c.dataset == name)
-            for name in sorted({case.dataset for case in self.cases} - {""})
-        }
+        rows = defaultdict(list)
+        for case in self.cases:
+            rows[case.dataset].append((case.dataset, case.means))
+        return {name: self._summaries(own) for name, own in rows.items() if name}
 
     @functools.cached_property
     def channels(self) -> dict[int, Summaries]:

@@ -8,7 +8,8 @@ from denoise_score.errors import Fault, nearest
 from denoise_score.files.listing import File
 from denoise_score.files.names import case_name, fold, is_archive, some_of
 
-_MOST_SUGGESTIONS = 20  # each one searches all the names
+# Finding the nearest name is slow, so it is done for a few cases and among so many files.
+_MOST_SUGGESTIONS, _MOST_SEARCHED = 20, 2000
 
 
 class Named(Protocol):
@@ -48,23 +49,21 @@ def pair(
     faults: list[Fault],
 ) -> tuple[list[File | None], list[File]]:
     """The file for each target, and the offers left over. `others` are files that are no images."""
-    by_name = defaultdict(list)
-    for offer in offers:
-        by_name[fold(case_name(offer.claim))].append(offer.file)
-    namesakes = Counter(fold(target.name) for target in targets)
     known = {fold(dataset) for dataset in datasets}
-    scored = {fold(target.dataset) for target in targets}
-
-    def folder_of(file: File) -> str | None:
-        return next((name for name in map(fold, file.parts[-2::-1]) if name in known), None)
+    by_name: dict[str, dict[str | None, list[File]]] = defaultdict(lambda: defaultdict(list))
+    for claim, file in offers:
+        dataset = next((name for name in map(fold, file.parts[-2::-1]) if name in known), None)
+        by_name[fold(case_name(claim))][dataset].append(file)
+    namesakes = Counter(fold(target.name) for target in targets)
+    scored = {None, *(fold(target.dataset) for target in targets)}
 
     def candidates(target: Named) -> list[File]:
-        files = by_name[fold(target.name)]
-        if own := [file for file in files if folder_of(file) == fold(target.dataset)]:
+        by_dataset = by_name[fold(target.name)]
+        if (own := by_dataset.get(fold(target.dataset), [])) or namesakes[fold(target.name)] > 1:
             return own
-        if namesakes[fold(target.name)] > 1:
-            return []
-        return [file for file in files if folder_of(file) in {None, *scored}]
+        return [
+            file for dataset, files in by_dataset.items() if dataset in scored for file in files
+        ]
 
     found = [list({file.path: file for file in candidates(t)}.values()) for t in targets]
     used = {file.path for files in found for file in files}
@@ -79,6 +78,6 @@ def pair(
             place = f"in a folder named {target.dataset}" if is_shared else "in any folder"
             detail = f"expected an image such as {target.name}.tif {place}"
             if len(faults) < _MOST_SUGGESTIONS:
-                detail += _suggestion(target, spare, others)
+                detail += _suggestion(target, spare[:_MOST_SEARCHED], others[:_MOST_SEARCHED])
             faults.append(Fault(label(target), "missing case", detail))
     return [files[0] if len(files) == 1 else None for files in found], [o.file for o in spare]

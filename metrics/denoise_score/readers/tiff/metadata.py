@@ -10,6 +10,8 @@ from tifffile import TiffFile, TiffPage
 
 from denoise_score.readers.stack import Shape, with_real_sides
 
+_STK_PLANE_RECORDS = 33629  # the tag in which MetaMorph lists its planes
+
 # Metadata that makes no sense is no reason to refuse pixels that do.
 _NONSENSE = (ValueError, TypeError, LookupError, RecursionError, ElementTree.ParseError)
 
@@ -34,15 +36,11 @@ def pages_behind(tiff: TiffFile, page: TiffPage, is_alone: bool) -> int:
         return math.prod(described[0]) // math.prod(page.shaped)
     # A description copied from a stack is no sign of one, if the file plainly ends with the page.
     end = page.dataoffsets[0] + page.nbytes
-    if (
-        is_alone
-        and page.is_imagej
-        and end != tiff.filehandle.size
-        and not 0 <= page.offset - end < 16
-    ):
+    ends_here = end == tiff.filehandle.size or 0 <= page.offset - end < 16  # or with its header
+    if is_alone and page.is_imagej and not ends_here:
         return int((tiff.imagej_metadata or {}).get("images", 1)) // page.shaped[0]
-    if is_alone and page.is_stk and 33629 in page.tags:
-        return page.tags[33629].count  # MetaMorph keeps one of these for each plane
+    if is_alone and page.is_stk and _STK_PLANE_RECORDS in page.tags:
+        return page.tags[_STK_PLANE_RECORDS].count
     return 1
 
 
