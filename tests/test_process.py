@@ -90,6 +90,7 @@ def test_bombs_are_refused_from_their_headers(bench, bomb):
     done = subprocess.run(evaluate_command(bench, path), preexec_fn=cap, capture_output=True)
     assert done.returncode == 3
     assert b"over a limit" in done.stderr.splitlines()[-1]
+    assert bench.refusal(submission=path).err == done.stderr.decode()  # and `check` agrees
 
 
 @pytest.mark.parametrize("form", ["tif", "compressed tif", "npy", "zip", "mha"])
