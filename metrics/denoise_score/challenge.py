@@ -6,8 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from denoise_score.cases import Case, Target, split_cases
-from denoise_score.errors import Fault, RefusedError, SetupError, nearest
-from denoise_score.files.ground_truth import GroundTruth, TargetFile, find_ground_truth
+from denoise_score.errors import Fault, RefusedError, SetupError
+from denoise_score.files.ground_truth import (
+    GroundTruth,
+    TargetFile,
+    find_ground_truth,
+    unknown_dataset,
+)
 from denoise_score.files.listing import shared_folders
 from denoise_score.files.names import fold
 from denoise_score.metrics import METRICS
@@ -39,8 +44,7 @@ def _select(found: GroundTruth, dataset: str | None) -> list[TargetFile]:
         return found.targets
     names = found.datasets or [*shared_folders([target.file for target in found.targets])]
     if fold(dataset) not in map(fold, names):
-        advice = f"the nearest is {nearest(dataset, names)!r}" if names else "there are none"
-        raise SetupError(Fault("--dataset", "unknown dataset", f"found {dataset!r}; {advice}"))
+        raise SetupError(unknown_dataset("--dataset", dataset, names))
     return [target for target in found.targets if fold(target.dataset) in (fold(dataset), "")]
 
 

@@ -29,10 +29,12 @@ def constant(prediction: Plane) -> Advice | None:
 
 def wrapped(x: Floats, y: Floats, stored: np.dtype[Any]) -> Advice | None:
     """Nearly all the error is in whole multiples of what an unsigned type can count to."""
+    if stored.kind != "u":
+        return None
     period = 2.0 ** (8 * stored.itemsize)
     folded = (y - x + period / 2) % period - period / 2
     is_explained = np.mean(folded**2) < min(np.mean((y - x) ** 2) / 10, period**2 / 24)
-    if stored.kind != "u" or not is_explained:
+    if not is_explained:
         return None
     evidence = f"values outside {stored}'s range came out {period:.0f} too high or too low"
     return Advice("wrapped around", evidence, "Save float32.")

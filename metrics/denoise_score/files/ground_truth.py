@@ -37,6 +37,11 @@ def dataset_key(dataset: str) -> str:
     return dataset.replace(".", "_")
 
 
+def unknown_dataset(source: str, name: str, datasets: list[str]) -> Fault:
+    advice = f"the nearest is {nearest(name, datasets)!r}" if datasets else "there are none"
+    return Fault(source, "unknown dataset", f"found {name!r}; {advice}")
+
+
 def _rules_file(files: list[File], wrappers: tuple[str, ...]) -> Path | None:
     """Rules that were overlooked would give wrong scores, so a near miss is a fault."""
     found = [file for file in files if fold(file.name) in (RULES_FILE, f"{RULES_FILE}.txt")]
@@ -69,8 +74,7 @@ def _with_folder_names(
     folders = {fold(name): name for name in datasets}
     for name in rules.datasets:
         if fold(name) not in folders:
-            advice = f"the nearest is {nearest(name, datasets)!r}" if datasets else "there are none"
-            faults.append(Fault(source, "unknown dataset", f"found {name!r}; {advice}"))
+            faults.append(unknown_dataset(source, name, datasets))
     own = {folders.get(fold(name), name): table for name, table in rules.datasets.items()}
     return replace(rules, datasets=own)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from denoise_score.arrays import Floats, Plane
-from denoise_score.metrics.pair import Read
+from denoise_score.metrics.pair import Read, extremes
 from denoise_score.workers import Workers
 
 _BINS = 4096
@@ -83,7 +83,7 @@ def percentiles(planes: Sequence[Read], wanted: Sequence[float], workers: Worker
 
     def survey(read: Read) -> tuple[float, float, int]:
         plane = read()
-        return float(plane.min()), float(plane.max()), plane.size
+        return *extremes(plane), plane.size
 
     lows, highs, sizes = zip(*workers.map(survey, planes), strict=True)
     last = sum(sizes) - 1
