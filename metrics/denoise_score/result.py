@@ -40,7 +40,8 @@ def summarise(datasets: Sequence[str], scores: Sequence[float]) -> Summary:
     for dataset, score in zip(datasets, scores, strict=True):
         by_dataset[dataset].append(score)
     centre = mean(scores)
-    deviation = math.sqrt(mean([(score - centre) ** 2 for score in scores]))
+    gaps = sorted(score - centre for score in scores if not math.isnan(score))
+    deviation = math.hypot(*gaps) / math.sqrt(len(gaps)) if gaps else math.nan
     return Summary(mean([mean(own) for own in by_dataset.values()]), deviation)
 
 

@@ -15,7 +15,7 @@ from denoise_score.errors import Fault, RefusedError, SetupError, nearest
 from denoise_score.metrics import METRICS
 
 RULES_FILE = "challenge.toml"
-RULES_VERSION = 1  # goes up when the same rules and pixels would give another score
+RULES_VERSION = 2  # goes up when the same rules and pixels would give another score
 DEFAULT_METRICS = ("psnr", "si_psnr", "ssim", "ms_ssim")
 DATASET_KEYS = ("axes", "volumetric", "data_range")
 

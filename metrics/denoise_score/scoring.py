@@ -93,7 +93,7 @@ def fixed_range(case: Case, workers: Workers) -> float | None:
     low, high = percentiles(planes, rule if isinstance(rule, tuple) else (0, 100), workers)
     if high - low < SMALLEST_RANGE:
         raise SetupError(_no_range(case))
-    return high - low
+    return float(high - low)
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Scorer:
     def _score(
         self, cases: Sequence[Case], submission: Submission, metrics: list[Metric]
     ) -> list[Floats]:
-        needs_range = any(m.needs_range and m.scope is Scope.IMAGE for m in metrics)
+        needs_range = any(metric.uses_range for metric in metrics)
         surveyed = [case for case in cases if needs_range and case.rules.data_range != "plane"]
         found = self.workers.map(lambda case: fixed_range(case, self.workers), surveyed)
         ranges = dict(zip(surveyed, found, strict=True))

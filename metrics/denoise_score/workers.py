@@ -17,6 +17,16 @@ Outcome = TypeVar("Outcome")
 _FEWEST_PIXELS_PER_SHARE = 100_000  # fewer are done sooner than a thread is woken
 _this_thread = threading.local()
 
+# Held while code is imported or loaded. A process forked halfway through that would inherit locks
+# that no thread of its own will release, so a fork waits for this one.
+no_fork = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=no_fork.acquire,
+        after_in_parent=no_fork.release,
+        after_in_child=no_fork.release,
+    )
+
 
 @functools.cache
 def usable_cpus() -> int:
@@ -49,16 +59,26 @@ class Workers:
     def _free(self) -> int:
         return 1 if getattr(_this_thread, "is_worker", False) else self.count
 
+    def _start(self, work: Callable[[Item], Outcome], item: Item) -> Future[Outcome]:
+        try:
+            return _pool(self.count, os.getpid()).submit(work, item)
+        except RuntimeError as error:
+            if "shutdown" not in str(error):
+                raise
+        # Python closes every pool when the main thread ends, though other threads may go on.
+        done: Future[Outcome] = Future()
+        done.set_result(work(item))
+        return done
+
     def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
         """Outcomes in order. Few tasks run ahead, so memory is bounded and stopping is prompt."""
         if self._free == 1 or len(items) < 2:
             yield from map(work, items)
             return
-        pool = _pool(self.count, os.getpid())
         ahead: deque[Future[Outcome]] = deque()
         try:
             for item in items:
-                ahead.append(pool.submit(work, item))
+                ahead.append(self._start(work, item))
                 if len(ahead) > 2 * self.count:
                     yield ahead.popleft().result()
             while ahead:
@@ -73,7 +93,7 @@ class Workers:
 
     def share(self, work: Callable[[int], Outcome], shares: int) -> list[Outcome]:
         """`work` on each share's number. This thread takes the first, which saves waking one."""
-        others = [_pool(self.count, os.getpid()).submit(work, share) for share in range(1, shares)]
+        others = [self._start(work, share) for share in range(1, shares)]
         try:
             return [work(0), *(other.result() for other in others)]
         finally:

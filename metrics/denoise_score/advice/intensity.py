@@ -7,8 +7,7 @@ import numpy as np
 
 from denoise_score.advice import Advice
 from denoise_score.arrays import Floats, Plane
-from denoise_score.metrics.moments import Moments, plane_moments
-from denoise_score.workers import Workers
+from denoise_score.metrics.moments import Moments, rough_moments
 
 _CLEAR_CORRELATION = 0.3
 _CLEAR_DECIBELS = 6
@@ -16,7 +15,7 @@ _CLIPPED_SHARE = 0.01
 
 
 def compare(x: Floats, y: Floats) -> Moments:
-    return plane_moments(x, y, Workers())
+    return rough_moments(x, y)
 
 
 def constant(prediction: Plane) -> Advice | None:

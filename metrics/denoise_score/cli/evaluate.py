@@ -12,6 +12,7 @@ from denoise_score.cli.options import HELP, PATH, Settings, scoring_options
 from denoise_score.errors import Fault, SetupError
 from denoise_score.outputs.folder import require_writable, write_files
 from denoise_score.outputs.scores import codabench_json, metrics_json
+from denoise_score.outputs.text import rounded
 from denoise_score.result import Result
 from denoise_score.submission import open_submission
 
@@ -95,4 +96,4 @@ def evaluate(
         result = Result.of(challenge, opened, settings.scorer())
     write_files(output or usual.output, {usual.result_name: usual.result_text(result)})
     console.tell("note", *result.notes)
-    console.say(" ".join(f"{name}={it.mean:.6f}" for name, it in result.aggregates.items()))
+    console.say(" ".join(f"{name}={rounded(it.mean)}" for name, it in result.aggregates.items()))

@@ -1,6 +1,5 @@
 """The fast engine's float64 kernels, as functions of planes. SSIM's is in `similarity`."""
 
-import threading
 from array import array
 from collections.abc import Callable
 
@@ -8,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from denoise_score.arrays import Floats, Plane
-from denoise_score.kernels.layout import BAND_ROWS, BINS, LANES, PIXEL_TYPES, TOTALS
-from denoise_score.workers import Workers
+from denoise_score.kernels.layout import BAND_PIXELS, BINS, LANES, PIXEL_TYPES, TOTALS
+from denoise_score.workers import Workers, no_fork
 
 KINDS = {np.dtype(kind): index for index, kind in enumerate(PIXEL_TYPES)}
 _loaded: dict[str, Callable[..., None]] = {}
-_loading = threading.Lock()
 
 
 def kernel(name: str) -> Callable[..., None]:
-    if not _loaded:
-        with _loading:
+    """The compiled kernel of this name. The first call loads them all."""
+    if name not in _loaded:
+        with no_fork:
             from denoise_score.kernels import loader
 
             _loaded.update(loader.load(loader.host_family()))
@@ -46,18 +45,20 @@ def describe(*planes: Plane) -> list[int]:
 
 
 def typical_value(plane: Plane) -> float:
-    """The middle one of three pixels: near the plane's level, whatever a hot pixel holds."""
+    """A cheap guess at the plane's level. A bad guess costs time, and never accuracy."""
     height, width = plane.shape
     return float(sorted(plane.item(height * i // 4, width * i // 4) for i in (1, 2, 3))[1])
 
 
-def sums(x: Plane, y: Plane, centres: tuple[float, float], workers: Workers) -> list[float]:
-    """The sums named in TOTALS, the first five of x and y less their centres."""
+def sums(
+    x: Plane, y: Plane, centres: tuple[float, float], scale_y: float, workers: Workers
+) -> list[float]:
+    """The sums named in TOTALS. The first five are of x and y less their centres, y scaled."""
     planes, shares = array("q", describe(x, y)), workers.shares_for(x.size // 4)
-    totals = np.empty((-(-x.shape[0] // BAND_ROWS), len(TOTALS), LANES))
-    extent, results = (planes.buffer_info()[0], *x.shape), (*centres, totals.ctypes.data)
-    workers.share(lambda share: kernel("sum_bands")(*extent, share, shares, *results), shares)
-    return list(totals.sum(axis=(0, 2)).tolist())
+    totals = np.zeros((len(TOTALS), -(-x.size // BAND_PIXELS) * LANES))
+    extent, rest = (planes.buffer_info()[0], x.size), (*centres, scale_y, totals.ctypes.data)
+    workers.share(lambda share: kernel("sum_bands")(*extent, share, shares, *rest), shares)
+    return list(totals.sum(axis=1).tolist())
 
 
 def histogram(plane: Plane, edges: Floats) -> NDArray[np.int64]:

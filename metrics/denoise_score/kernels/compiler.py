@@ -6,7 +6,7 @@ import llvmlite.binding as llvm
 import numba
 
 from denoise_score.kernels.layout import SIGNATURES
-from denoise_score.kernels.loader import target_machine
+from denoise_score.kernels.loader import CODE_MARK, target_machine
 from denoise_score.kernels.source.histogram import count_bins
 from denoise_score.kernels.source.lanes import OPTIONS
 from denoise_score.kernels.source.scales import sum_scales
@@ -46,4 +46,4 @@ def compile_kernels(machine: llvm.TargetMachine) -> bytes:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(compile_kernels(target_machine(family=sys.argv[1])))
+    print(f"\n{CODE_MARK}{compile_kernels(target_machine(family=sys.argv[1])).hex()}", flush=True)

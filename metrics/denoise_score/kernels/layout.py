@@ -6,11 +6,11 @@ import numpy as np
 
 LANES = 4
 
-# Pixel types that the kernels read as they are. A plane travels as (address, index in here).
+# Pixel types that the kernels read as they are. A plane is passed as (address, index in here).
 PIXEL_TYPES = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
 
-# The pass of sums gives, for each band of rows, these totals.
-BAND_ROWS = 16
+# The pass of sums gives these totals for each band of so many pixels.
+BAND_PIXELS = 2**14
 TOTALS = ("x", "y", "xx", "yy", "xy", "squared error", "absolute error")
 
 BINS = 256
@@ -24,9 +24,15 @@ _BELL = [
 ]
 GAUSSIAN = tuple(height / math.fsum(_BELL) for height in _BELL)
 
+# The windowed kernel gives these totals for each row of windows. The last two bound its rounding.
+ROW_TOTALS = ("(1 - SSIM) / 2", "mean squares / variances", "mean squares")
+
+# How many float64 values of working memory it needs. A thread's stack may be too small for them.
+WORKSPACE = 24 * 2**10
+
 # Each kernel's arguments: i is a 64-bit integer or an address, f a float64.
 SIGNATURES = {
-    "sum_bands": "iiiii" + "ff" + "i",
-    "sum_scales": "iiiiiiiii" + "ffffffff" + "ii",
+    "sum_bands": "iiii" + "fff" + "i",
+    "sum_scales": "iiiiiiiii" + "ffffffff" + "iii",
     "count_bins": "iiii",
 }

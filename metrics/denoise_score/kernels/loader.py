@@ -11,6 +11,7 @@ import hashlib
 import logging
 import os
 import platform
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +25,7 @@ from denoise_score.kernels.layout import SIGNATURES
 _HERE = Path(__file__).parent
 _STORES = (_HERE / "__pycache__", Path(os.path.expanduser("~/.cache/denoise-score")))
 _C_TYPES: dict[str, Any] = {"i": ctypes.c_int64, "f": ctypes.c_double}
+CODE_MARK = "machine code:"  # begins the compiler's one line of output
 _V3_FEATURES = ("avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe")
 
 # From the most portable to the fastest. NumPy itself needs x86-64-v2.
@@ -57,20 +59,30 @@ def _compile(family: str) -> bytes:
 
     settings = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
     # The compiler optimises the whole once, so Numba need not optimise every part.
-    settings |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+    path = os.pathsep.join(entry for entry in sys.path if isinstance(entry, str))  # as import does
+    settings |= {"NUMBA_OPT": "0", "PYTHONPATH": path}
     command = [sys.executable, "-P", "-m", f"{__package__}.compiler", family]
     done = subprocess.run(command, env=settings, capture_output=True, check=False)
-    if done.returncode:
+    # Start-up scripts and libraries may print too.
+    found = re.search(rf"^{CODE_MARK}(\w+)\r?$".encode(), done.stdout, re.MULTILINE)
+    if done.returncode or not found:
         raise RuntimeError(f"the kernels did not compile:\n{done.stderr.decode(errors='replace')}")
-    return done.stdout
+    return bytes.fromhex(found[1].decode())
+
+
+def _sealed(name: str, code: bytes) -> bytes:
+    """The code with a checksum behind it. LLVM would crash on a damaged file, or run it."""
+    return code + hashlib.sha256(name.encode() + code).digest()
 
 
 def machine_code(family: str) -> bytes:
-    """The stored object file, made now if there is none. It is kept wherever that is possible."""
+    """The stored object file, made now if it is missing or damaged, and kept where possible."""
     name = _file_name(family)
     for store in _STORES:
         with contextlib.suppress(OSError):
-            return (store / name).read_bytes()
+            stored = (store / name).read_bytes()
+            if stored == _sealed(name, code := stored[: -hashlib.sha256().digest_size]):
+                return code
 
     logging.getLogger(__name__).info("compiling the kernels, once, in a few seconds")
     code = _compile(family)
@@ -78,7 +90,7 @@ def machine_code(family: str) -> bytes:
         with contextlib.suppress(OSError):
             store.mkdir(parents=True, exist_ok=True)
             draft = store / f"{name}.{os.getpid()}"
-            draft.write_bytes(code)
+            draft.write_bytes(_sealed(name, code))
             draft.replace(store / name)
             break
     return code

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from denoise_score import kernels
 from denoise_score.arrays import Floats, Plane
 from denoise_score.kernels.layout import BINS
+from denoise_score.metrics import otsu
 from denoise_score.metrics.metric import Metric
 from denoise_score.metrics.pair import Pair, extremes
 
@@ -25,36 +27,22 @@ def _areas(x: Plane, y: Plane, cuts: list[float]) -> _Areas:
     return _Areas(*(int(np.count_nonzero(mask)) for mask in (in_x, in_y, in_x & in_y)))
 
 
-def _cut(pair: Pair, low: float, high: float, otsu: Callable[[Floats], float]) -> float:
+def _cut(pair: Pair, low: float, high: float, find_threshold: Callable[[], float]) -> float:
     """The value that the foreground lies above."""
     if pair.dice_threshold is not None:
         return math.nextafter(pair.dice_threshold, -math.inf)
     if low == high:
         return math.inf if low == 0 else -math.inf
-    edges = np.linspace(low, high, BINS + 1)
-    # With too few float64 values between the two to make bins of, all but the lowest count.
-    return otsu(edges) if np.all(edges[:-1] < edges[1:]) else low
-
-
-def _otsu(counts: Floats, edges: Floats) -> float:
-    """The bin centre that splits a histogram with the most variance between the two classes."""
-    weights = counts.astype(np.float32)  # as scikit-image has them, so that near ties fall alike
-    centres = (edges[:-1] + edges[1:]) / 2
-    below, above = np.cumsum(weights), np.cumsum(weights[::-1])[::-1]
-    mean_below = np.cumsum(weights * centres) / below
-    mean_above = np.cumsum((weights * centres)[::-1])[::-1] / above
-    between = below[:-1] * above[1:] * (mean_below[:-1] - mean_above[1:]) ** 2
-    return float(centres[np.argmax(between)])
+    return find_threshold()
 
 
 def _fast_areas(pair: Pair) -> _Areas:
     def cut(side: int) -> float:
-        def otsu(edges: Floats) -> float:
-            histograms = pair.each(lambda *both: kernels.histogram(both[side], edges))
-            return _otsu(np.asarray(sum(histograms)), edges)
+        def count(edges: Floats) -> NDArray[np.int64]:
+            return np.asarray(sum(pair.each(lambda *both: kernels.histogram(both[side], edges))))
 
-        by_plane = list(pair.each(lambda *both: extremes(both[side])))
-        return _cut(pair, *extremes(np.array(by_plane)), otsu)
+        low, high = extremes(np.array(list(pair.each(lambda *both: extremes(both[side])))))
+        return _cut(pair, low, high, lambda: otsu.threshold(low, high, count))
 
     cuts = [cut(0), cut(1)]
     return _Areas(*map(sum, zip(*pair.each(lambda x, y: _areas(x, y, cuts)), strict=True)))
@@ -64,7 +52,10 @@ def _reference_areas(pair: Pair) -> _Areas:
     from skimage.filters import threshold_otsu
 
     def cut(image: Floats) -> float:
-        return _cut(pair, *extremes(image), lambda _: float(threshold_otsu(image.ravel())))
+        low, high = extremes(image)
+        # NumPy refuses to make bins where there are fewer float64 values than edges.
+        has_bins = np.all(np.diff(np.linspace(low, high, BINS + 1)) > 0)
+        return _cut(pair, low, high, lambda: threshold_otsu(image.ravel()) if has_bins else low)
 
     x, y = pair.arrays
     return _areas(x, y, [cut(x), cut(y)])

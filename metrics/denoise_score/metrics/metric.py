@@ -33,7 +33,8 @@ class Metric:
 
     Attributes:
         source: Where it is defined.
-        needs_range: Whether a constant target image is left out before the measure sees it.
+        uses_range: Whether it depends on the data range, and so has no value where that is 0.
+        has_value: Whether it has a value on this target. If not, the target is left out.
         window: The least length of a side, given whether the rules ask for Wang's window.
         deep_window: Whether that length is needed of a volume's depth too.
     """
@@ -46,7 +47,8 @@ class Metric:
     scope: Scope = Scope.IMAGE
     unit: str = ""
     higher_is_better: bool = True
-    needs_range: bool = True
+    uses_range: bool = False
+    has_value: Callable[[Pair], bool] = lambda _: True
     window: Callable[[bool], int] = lambda _: 1
     deep_window: bool = False
 
@@ -60,12 +62,12 @@ class Metric:
         fast: Callable[[Pair], Shared],
         reference: Callable[[Pair], Shared],
     ) -> "Metric":
-        """One of a family of formulas over the same findings, which see constant images too."""
+        """A metric computed from statistics that it shares with others, such as Dice's."""
 
         def measure(find: Callable[[Pair], Shared]) -> Measure:
             return functools.wraps(formula)(lambda pair: formula(pair.shared(find)))
 
-        return cls(name, title, source, measure(fast), measure(reference), needs_range=False)
+        return cls(name, title, source, measure(fast), measure(reference))
 
     @property
     def sign(self) -> int:
@@ -82,7 +84,7 @@ class Metric:
         return "-" if math.isnan(score) else f"{score:{sign}.{2 if self.unit else 4}f}"
 
     def measure(self, pair: Pair, engine: Engine) -> float | Sequence[float]:
-        if self.needs_range and not pair.has_range:
+        if (self.uses_range and not pair.data_range) or not self.has_value(pair):
             return math.nan
         return self.fast(pair) if engine == "fast" else self.reference(pair)
 

@@ -2,50 +2,63 @@
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
 
 from denoise_score.arrays import Plane
 from denoise_score.kernels.layout import GAUSSIAN_TAPS
-from denoise_score.kernels.similarity import Similarity, windows
+from denoise_score.kernels.similarity import mean_ssim
+from denoise_score.kernels.window import Offset, Window, windows
 from denoise_score.metrics.metric import Metric, Scope, bounded
 from denoise_score.metrics.pair import Pair, Read, own_range, span
 from denoise_score.metrics.percentiles import percentiles
+from denoise_score.workers import no_fork
 
 _BACKGROUND = 3
 _PERCENTS = (0, _BACKGROUND, 100 - _BACKGROUND, 100)
 _OCTAVES_APART = 2
 _OCTAVES = range(-8, 9, _OCTAVES_APART)  # around the first guess, since SSIM may peak twice
-_LARGEST_PIXEL = 1e60  # after the gain; SSIM's fourth powers stay within float64
+# Past this, a scaled prediction is so far from any target that its windows score 0 anyway.
+_LARGEST_PIXEL = 1e65
+_LARGEST_GAIN = 1e60
 
-Percentiles: TypeAlias = Callable[[Sequence[Read]], list[float]]
-MeanSimilarity: TypeAlias = Callable[[Similarity, Plane, Plane], float]
+Percentiles: TypeAlias = Callable[[Sequence[Read]], list[Fraction]]
+MeanSimilarity: TypeAlias = Callable[[Window, Plane, Plane], float]
 
 
-def _first_guess(x: list[float], y: list[float]) -> float:
+def _first_guess(x: list[Fraction], y: list[Fraction]) -> Fraction:
     """The gain that matches the two sides' spreads. It follows any scaling of the prediction."""
     (x_low, x_dim, x_bright, x_high), (y_low, y_dim, y_bright, y_high) = x, y
-    if y_high == y_low:
-        return 1.0
     if x_bright > x_dim and y_bright > y_dim:
-        guess = (x_bright - x_dim) / (y_bright - y_dim)
-    else:
-        guess = (x_high - x_low) / (y_high - y_low)
-    return min(guess, _LARGEST_PIXEL / (y_high - y_low), 1e300)
+        return (x_bright - x_dim) / (y_bright - y_dim)
+    return (x_high - x_low) / (y_high - y_low) if y_high > y_low else Fraction(1)
 
 
 def _best_gain(totals: Callable[[Sequence[float]], list[float]], guess: float) -> float:
-    from scipy.optimize import minimize_scalar
+    """Try gains on a coarse grid, and climb each peak that could be the highest."""
+    with no_fork:
+        from scipy.optimize import minimize_scalar
 
-    start = _OCTAVES[int(np.argmax(totals([guess * 2.0**octave for octave in _OCTAVES])))]
-    best = minimize_scalar(
-        lambda octave: -totals([guess * 2.0**octave])[0],
-        bounds=(start - _OCTAVES_APART, start + _OCTAVES_APART),
-        method="bounded",
-        options={"xatol": 1e-6},
-    )
-    return float(guess * 2.0**best.x)
+    heights = [-math.inf, *totals([guess * 2.0**octave for octave in _OCTAVES]), -math.inf]
+    # A peak between two points of the grid shows over half its height at one of them.
+    least = min(max(heights), max(heights) / 2)
+    peaks = [
+        minimize_scalar(
+            lambda octave: -totals([guess * 2.0**octave])[0],
+            bounds=(start - _OCTAVES_APART, start + _OCTAVES_APART),
+            method="bounded",
+            options={"xatol": 1e-6},
+        )
+        for at, start in enumerate(_OCTAVES, 1)
+        if heights[at - 1] < heights[at] >= max(heights[at + 1], least)
+    ]
+    return float(guess * 2.0 ** min(peaks, key=lambda peak: peak.fun).x)
+
+
+def _offset(value: Fraction) -> Offset:
+    return float(value), float(value - Fraction(float(value)))
 
 
 def _micro_ssim(pair: Pair, find: Percentiles, similarity: MeanSimilarity) -> list[float]:
@@ -54,11 +67,19 @@ def _micro_ssim(pair: Pair, find: Percentiles, similarity: MeanSimilarity) -> li
         return [math.nan] * len(pair)
     planes = pair if len(kept) == len(pair) else pair.select(kept)
     levels_x, levels_y = find(planes.target), find(planes.prediction)
-    offsets = levels_x[1], levels_y[1]
+    guess, doublings = _first_guess(levels_x, levels_y), 0
+    # A gain too large for float64 is applied to the pixels beforehand, as a power of two.
+    if guess > _LARGEST_GAIN or guess * (levels_y[-1] - levels_y[0]) > _LARGEST_PIXEL:
+        doublings = int(guess).bit_length()
+    offsets = _offset(levels_x[1]), _offset(levels_y[1] * 2**doublings)
 
     def scores(x: Plane, y: Plane, gaussian: bool, gains: Sequence[float]) -> list[float]:
+        if doublings:
+            with np.errstate(over="ignore"):
+                y = np.ldexp(y, doublings, dtype=np.float64)
+            np.clip(y, -_LARGEST_PIXEL, _LARGEST_PIXEL, out=y)
         data_range = own_range(x)
-        return [similarity(Similarity(gaussian, data_range, True, offsets, g), x, y) for g in gains]
+        return [similarity(Window(gaussian, data_range, True, offsets, g), x, y) for g in gains]
 
     def box_totals(gains: Sequence[float]) -> list[float]:
         def of_plane(x: Plane, y: Plane) -> list[float]:
@@ -66,7 +87,7 @@ def _micro_ssim(pair: Pair, find: Percentiles, similarity: MeanSimilarity) -> li
 
         return [math.fsum(by_plane) for by_plane in zip(*planes.each(of_plane), strict=True)]
 
-    gain = _best_gain(box_totals, _first_guess(levels_x, levels_y))
+    gain = _best_gain(box_totals, float(guess / 2**doublings))
     final = planes.each(lambda x, y: scores(x, y, True, [gain])[0])
     by_plane = dict(zip(kept, final, strict=True))
     return [by_plane.get(i, math.nan) for i in range(len(pair))]
@@ -81,7 +102,7 @@ def fast(pair: Pair) -> list[float]:
     return _micro_ssim(
         pair,
         lambda planes: percentiles(planes, _PERCENTS, pair.workers),
-        lambda window, x, y: window.mean([(x, y)], pair.workers),
+        lambda window, x, y: mean_ssim(window, [(x, y)], pair.workers),
     )
 
 
@@ -89,15 +110,15 @@ def reference(pair: Pair) -> list[float]:
     """The microssim package's own fit depends on the order of the frames, so it is not used."""
     from skimage.metrics import structural_similarity
 
-    def find(planes: Sequence[Read]) -> list[float]:
+    def find(planes: Sequence[Read]) -> list[Fraction]:
         pixels = np.concatenate([read().ravel() for read in planes], dtype=np.float64)
-        return list(np.percentile(pixels, _PERCENTS).tolist())
+        return list(map(Fraction, np.percentile(pixels, _PERCENTS).tolist()))
 
-    def similarity(window: Similarity, x: Plane, y: Plane) -> float:
+    def similarity(window: Window, x: Plane, y: Plane) -> float:
         return bounded(
             structural_similarity(
-                x.astype(np.float64) - window.offsets[0],
-                (y.astype(np.float64) - window.offsets[1]) * window.gain,
+                x.astype(np.float64) - window.offsets[0][0],
+                (y.astype(np.float64) - window.offsets[1][0]) * window.gain,
                 data_range=window.data_range,
                 gaussian_weights=window.gaussian,
             )

@@ -1,7 +1,7 @@
-"""Means, variances and errors, all from one pass of sums."""
+"""Means, variances and errors, nearly always from one pass of sums."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from denoise_score import kernels
@@ -10,9 +10,20 @@ from denoise_score.metrics.metric import bounded
 from denoise_score.metrics.pair import Pair
 from denoise_score.workers import Workers
 
+# A sum passes through about 200 roundings, and r² is made of six such sums.
+_ERROR_PER_RATIO = 6 * 200 * 2.0**-53
+_LARGEST_ERROR = 2e-11
+# Squares of a fainter prediction come near the smallest float64, so it is magnified first.
+_FAINTEST_SQUARE, _MAGNIFICATION = 1e-200, 2.0**600
+
 
 class Moments(NamedTuple):
-    """Population moments of a target x and a prediction y."""
+    """Population moments of a target x and a prediction y.
+
+    Attributes:
+        scale_y: What y was multiplied by for `variance_y` and `covariance`; nearly always 1.
+        error: The most by which the squared correlation can be wrong.
+    """
 
     mean_x: float
     mean_y: float
@@ -21,9 +32,12 @@ class Moments(NamedTuple):
     covariance: float
     squared_error: float
     absolute_error: float
+    scale_y: float
+    error: float
 
     @property
     def power_x(self) -> float:
+        """The mean of x²."""
         return self.variance_x + self.mean_x**2
 
     @property
@@ -34,39 +48,46 @@ class Moments(NamedTuple):
 
     @property
     def gain(self) -> float:
-        """The slope of the least-squares line from y to x."""
+        """The slope of the least-squares line from scale_y y to x."""
         return self.covariance / self.variance_y if self.variance_y else 0.0
 
 
-def plane_moments(x: Plane, y: Plane, workers: Workers) -> Moments:
-    centres = kernels.typical_value(x), kernels.typical_value(y)
-    dx, dy, xx, yy, xy, *errors = (total / x.size for total in kernels.sums(x, y, centres, workers))
-    variances = max(xx - dx * dx, 0.0), max(yy - dy * dy, 0.0)
-    return Moments(centres[0] + dx, centres[1] + dy, *variances, xy - dx * dy, *errors)
+def _from_sums(
+    sums: Sequence[float], pixels: int, centres: tuple[float, float], scale_y: float
+) -> Moments:
+    dx, dy, xx, yy, xy, squared, absolute = (total / pixels for total in sums)
+    vx, vy = max(xx - dx * dx, 0.0), max(yy - dy * dy, 0.0)
+    # The further a centre lies from the mean, the more digits those two subtractions cancel.
+    ratios = (xx and xx / max(vx, xx * 1e-16, 5e-324)) + (yy and yy / max(vy, yy * 1e-16, 5e-324))
+    means, error = (centres[0] + dx, centres[1] + dy / scale_y), _ERROR_PER_RATIO * ratios
+    return Moments(*means, vx, vy, xy - dx * dy, squared, absolute, scale_y, error)
+
+
+def _centres(x: Plane, y: Plane) -> tuple[float, float]:
+    return kernels.typical_value(x), kernels.typical_value(y)
+
+
+def rough_moments(x: Plane, y: Plane) -> Moments:
+    """The moments of two planes from one pass, whatever its error. They serve hints, not scores."""
+    centres = _centres(x, y)
+    return _from_sums(kernels.sums(x, y, centres, 1.0, Workers()), x.size, centres, 1.0)
 
 
 def _moments(pair: Pair) -> Moments:
-    planes = list(pair.each(lambda x, y: plane_moments(x, y, pair.workers)))
-    if len(planes) == 1:
-        return planes[0]
+    def about(centres: tuple[float, float], scale_y: float) -> Moments:
+        sums = list(pair.each(lambda x, y: kernels.sums(x, y, centres, scale_y, pair.workers)))
+        totals = sums[0] if len(sums) == 1 else list(map(math.fsum, zip(*sums, strict=True)))
+        return _from_sums(totals, pair.pixels, centres, scale_y)
 
-    def average(term: Callable[[Moments], float]) -> float:
-        return math.fsum(map(term, planes)) / len(planes)
-
-    # Taken from the first plane's, so that equal means give exactly that mean.
-    first = planes[0]
-    mean_x = first.mean_x + average(lambda plane: plane.mean_x - first.mean_x)
-    mean_y = first.mean_y + average(lambda plane: plane.mean_y - first.mean_y)
-    return Moments(
-        mean_x,
-        mean_y,
-        average(lambda plane: plane.variance_x + (plane.mean_x - mean_x) ** 2),
-        average(lambda plane: plane.variance_y + (plane.mean_y - mean_y) ** 2),
-        average(lambda plane: plane.covariance + (plane.mean_x - mean_x) * (plane.mean_y - mean_y)),
-        average(lambda plane: plane.squared_error),
-        average(lambda plane: plane.absolute_error),
-    )
+    centres = _centres(*pair.first_planes)
+    found = about(centres, 1.0)
+    if found.variance_y + (found.mean_y - centres[1]) ** 2 < _FAINTEST_SQUARE:
+        found = about(centres, _MAGNIFICATION)
+    if found.error > _LARGEST_ERROR:
+        found = about((found.mean_x, found.mean_y), found.scale_y)
+    return found
 
 
 def moments(pair: Pair) -> Moments:
+    """The moments of all the pair's pixels, worked out once for all metrics."""
     return pair.shared(_moments)

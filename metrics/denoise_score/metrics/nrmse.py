@@ -16,4 +16,12 @@ def reference(pair: Pair) -> float:
     return float(normalized_root_mse(*pair.arrays))
 
 
-NRMSE = Metric("nrmse", "NRMSE", "scikit-image", fast, reference, higher_is_better=False)
+NRMSE = Metric(
+    "nrmse",
+    "NRMSE",
+    "scikit-image",
+    fast,
+    reference,
+    higher_is_better=False,
+    has_value=Pair.target_is_lit,
+)

@@ -65,7 +65,7 @@ class Pair:
     def each(self, work: Callable[[Plane, Plane], Outcome]) -> Iterator[Outcome]:
         """`work(target, prediction)` for every plane in order. Only a lone plane is kept."""
         if len(self) == 1:
-            return iter([work(*self.shared(_only_planes))])
+            return iter([work(*self.first_planes)])
         return self.workers.map(
             lambda i: work(self.target[i](), self.prediction[i]()), range(len(self))
         )
@@ -78,6 +78,11 @@ class Pair:
         )
 
     @property
+    def first_planes(self) -> list[Plane]:
+        """The first plane of the target, and that of the prediction."""
+        return self.shared(_first_planes)
+
+    @property
     def target_extremes(self) -> list[tuple[float, float]]:
         return self.shared(_target_extremes)
 
@@ -85,9 +90,13 @@ class Pair:
     def _span(self) -> float:
         return self.shared(_target_span)
 
-    @property
-    def has_range(self) -> bool:
+    def target_varies(self) -> bool:
+        """Whether the target has any variance."""
         return self._span > 0
+
+    def target_is_lit(self) -> bool:
+        """Whether the target differs from zero."""
+        return span([(0.0, 0.0), *self.target_extremes]) > 0
 
     @property
     def data_range(self) -> float:
@@ -99,7 +108,7 @@ class Pair:
         return self.shared(_whole_arrays)
 
 
-def _only_planes(pair: Pair) -> list[Plane]:
+def _first_planes(pair: Pair) -> list[Plane]:
     reads = pair.target[0], pair.prediction[0]
     if pair.workers.shares_for(pair.pixels // _SLOWER_TO_SCORE) == 1:
         return [read() for read in reads]

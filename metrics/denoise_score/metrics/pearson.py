@@ -15,4 +15,6 @@ def reference(pair: Pair) -> float:
     return float(np.corrcoef(x.ravel(), y.ravel())[0, 1]) if np.ptp(y) else 0.0
 
 
-PEARSON = Metric("pearson", "Pearson", "numpy.corrcoef", fast, reference)
+PEARSON = Metric(
+    "pearson", "Pearson", "numpy.corrcoef", fast, reference, has_value=Pair.target_varies
+)

@@ -7,6 +7,7 @@ the float64 values themselves, so no outlier can make it take more than six pass
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -78,8 +79,10 @@ def _narrow(interval: _Interval, census: _Census, rank: int) -> _Interval:
     return _Interval(float(census.least[at]), float(census.greatest[at]), below)
 
 
-def percentiles(planes: Sequence[Read], wanted: Sequence[float], workers: Workers) -> list[float]:
-    """What `numpy.percentile` gives for the pixels of all the planes together, in float64."""
+def percentiles(
+    planes: Sequence[Read], wanted: Sequence[float], workers: Workers
+) -> list[Fraction]:
+    """The percentiles of all the planes' pixels together, as NumPy defines them but unrounded."""
 
     def survey(read: Read) -> tuple[float, float, int]:
         plane = read()
@@ -87,7 +90,7 @@ def percentiles(planes: Sequence[Read], wanted: Sequence[float], workers: Worker
 
     lows, highs, sizes = zip(*workers.map(survey, planes), strict=True)
     last = sum(sizes) - 1
-    positions = [last * (percent / 100) for percent in wanted]
+    positions = [last * Fraction(str(percent)) / 100 for percent in wanted]
     everything = _Interval(min(lows), max(highs), 0)
     search = {rank: everything for at in positions for rank in (math.floor(at), math.ceil(at))}
     search[0], search[last] = (_Interval(end, end, 0) for end in everything[:2])
@@ -96,5 +99,7 @@ def percentiles(planes: Sequence[Read], wanted: Sequence[float], workers: Worker
         for rank, interval in search.items():
             if interval in unsettled:
                 search[rank] = _narrow(interval, censuses[interval], rank)
-    neighbours = [(search[math.floor(at)].low, search[math.ceil(at)].low) for at in positions]
+    neighbours = [
+        [Fraction(search[near(at)].low) for near in (math.floor, math.ceil)] for at in positions
+    ]
     return [a + (b - a) * (at % 1) for (a, b), at in zip(neighbours, positions, strict=True)]

@@ -18,4 +18,4 @@ def reference(pair: Pair) -> float:
     return min(float(score), MOST_DECIBELS)
 
 
-PSNR = Metric("psnr", "PSNR", "scikit-image", fast, reference, unit="dB")
+PSNR = Metric("psnr", "PSNR", "scikit-image", fast, reference, unit="dB", uses_range=True)

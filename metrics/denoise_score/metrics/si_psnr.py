@@ -1,13 +1,19 @@
 import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 
-from denoise_score.arrays import Plane
-from denoise_score.metrics.metric import MOST_DECIBELS, Metric, decibels, mean
-from denoise_score.metrics.moments import moments, plane_moments
+from denoise_score.arrays import Floats, Plane
+from denoise_score.metrics.metric import MOST_DECIBELS, Metric, decibels
+from denoise_score.metrics.moments import Moments, moments
 from denoise_score.metrics.pair import Pair
 
-_FEWEST_DIGITS_LEFT = 1e-5  # a smaller 1 - r² has lost too many digits to cancellation
+Outcome = TypeVar("Outcome")
+
+_RELATIVE_ERROR = 1e-7  # in the residual's variance; it makes 4e-7 dB
+_PIXELS_AT_ONCE = 2**15
 
 
 def fast(pair: Pair) -> float:
@@ -15,18 +21,56 @@ def fast(pair: Pair) -> float:
 
     That is 10 log10(R² / (var(target) (1 - r²))), with r Pearson's correlation, at most 100 dB.
     """
-    fit = moments(pair)
+    fit, peak = moments(pair), pair.data_range**2
     unexplained = 1 - fit.correlation**2
-    if unexplained > _FEWEST_DIGITS_LEFT:
-        return decibels(pair.data_range**2, fit.variance_x * unexplained)
+    if unexplained * _RELATIVE_ERROR > fit.error:
+        return decibels(peak, fit.variance_x * unexplained)
+    # The fit is so close that 1 - r² has lost its digits.
+    most = min(fit.variance_x * (unexplained + fit.error), fit.squared_error)
+    if decibels(peak, most) == MOST_DECIBELS:
+        return MOST_DECIBELS
+    return decibels(peak, _residual_variance(pair, fit) or _exact_residual_variance(pair))
 
-    def error_after_fit(x: Plane, y: Plane) -> float:
-        fitted = np.subtract(y, fit.mean_y, dtype=np.float64)
-        fitted *= fit.gain
-        fitted += fit.mean_x
-        return plane_moments(x, fitted, pair.workers).squared_error
 
-    return decibels(pair.data_range**2, mean(list(pair.each(error_after_fit))))
+def _in_pieces(pair: Pair, work: Callable[[Floats, Floats], Outcome]) -> Iterator[Outcome]:
+    """`work` on short runs of the pixels, in float64."""
+
+    def of_plane(*planes: Plane) -> list[Outcome]:
+        starts = range(0, planes[0].size, _PIXELS_AT_ONCE)
+        runs = ((it.ravel()[at : at + _PIXELS_AT_ONCE] for it in planes) for at in starts)
+        return [work(x.astype(np.float64), y.astype(np.float64)) for x, y in runs]
+
+    for outcomes in pair.each(of_plane):
+        yield from outcomes
+
+
+def _residual_variance(pair: Pair, fit: Moments) -> float | None:
+    """From the residuals themselves, or None if even they are lost in float64's rounding."""
+
+    def sums(x: Floats, y: Floats) -> tuple[float, float]:
+        residual = (x - fit.mean_x) - (y - fit.mean_y) * fit.scale_y * fit.gain
+        return residual.sum(), np.square(residual).sum()
+
+    totals = zip(*_in_pieces(pair, sums), strict=True)
+    mean, square = (math.fsum(total) / pair.pixels for total in totals)
+    variance = square - mean**2
+    return variance if variance > 1e-14 * fit.variance_x + 1e-6 * square else None
+
+
+def _exact_residual_variance(pair: Pair) -> float:
+    """In whole numbers. Only a data range far below the target's own spread leads here."""
+
+    def sums(*sides: Floats) -> list[int]:
+        x, y = (
+            np.array([(n << 1074) // d for n, d in map(float.as_integer_ratio, side)], object)
+            for side in sides
+        )
+        return [x.sum(), y.sum(), x @ x, y @ y, x @ y]
+
+    x, y, xx, yy, xy = map(sum, zip(*_in_pieces(pair, sums), strict=True))
+    n = pair.pixels
+    left = (n * xx - x * x) - Fraction((n * xy - x * y) ** 2, n * yy - y * y)
+    return float(left / (n << 1074) ** 2)
 
 
 def reference(pair: Pair) -> float:
@@ -41,4 +85,13 @@ def reference(pair: Pair) -> float:
     return min(score + 20 * math.log10(pair.data_range / np.ptp(x)), MOST_DECIBELS)
 
 
-SI_PSNR = Metric("si_psnr", "SI-PSNR", "careamics", fast, reference, unit="dB")
+SI_PSNR = Metric(
+    "si_psnr",
+    "SI-PSNR",
+    "careamics",
+    fast,
+    reference,
+    unit="dB",
+    uses_range=True,
+    has_value=Pair.target_varies,
+)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from denoise_score.arrays import Floats
-from denoise_score.metrics.metric import MOST_DECIBELS, Metric, Scope, decibels, mean
-from denoise_score.metrics.pair import Pair, own_range
+from denoise_score.metrics.metric import MOST_DECIBELS, Metric, Scope, mean
+from denoise_score.metrics.pair import Pair
 
 _FRAMES_PER_TASK = 16
 
@@ -19,26 +19,46 @@ class _Ratios(NamedTuple):
     mean_of_traces: float
 
 
-def _trace_decibels(signal: Floats, noise: Floats) -> Floats:
-    lit = signal > 0
-    with np.errstate(divide="ignore"):
-        ratios: Floats = 10 * (np.log10(signal[lit]) - np.log10(noise[lit]))
-    return ratios.clip(max=MOST_DECIBELS)
+def _decibels(log_signal: Floats, log_noise: Floats) -> Floats:
+    """From the natural logarithms of energies. Where there is no signal, NaN."""
+    ratios = np.minimum((log_signal - log_noise) * (10 / math.log(10)), MOST_DECIBELS)
+    return np.where(log_signal > -math.inf, ratios, math.nan)
 
 
-def _sum_frames(pair: Pair, frames: range) -> tuple[list[float], Floats]:
-    """Each frame's SNR, and each pixel's signal and noise energy over these frames."""
+def _sum_frames(pair: Pair, frames: range, in_logs: bool) -> tuple[list[Floats], Floats]:
+    """The signal and noise energies of each frame, and of each pixel over these frames."""
     of_frames = []
     for frame in frames:
         x, y = pair.target[frame](), pair.prediction[frame]()
         if frame == frames[0]:
-            energies, squares = np.zeros((2, *x.shape)), np.empty((2, *x.shape))
-        squares[0], squares[1] = x, y
+            squares = np.empty((2, x.size))
+            of_pixels = np.full(squares.shape, -math.inf) if in_logs else np.zeros(squares.shape)
+        squares[0], squares[1] = x.ravel(), y.ravel()
         squares[1] -= squares[0]
-        squares *= squares
-        energies += squares
-        of_frames.append(decibels(*squares.sum(axis=(1, 2))) if own_range(x) else math.nan)
-    return of_frames, energies
+        with np.errstate(under="ignore" if in_logs else "raise", divide="ignore"):
+            if in_logs:
+                np.log(np.abs(squares, out=squares), out=squares)
+                squares *= 2
+                np.logaddexp(of_pixels, squares, out=of_pixels)
+                of_frames.append(np.logaddexp.reduce(squares, axis=1))
+            else:
+                squares *= squares
+                of_pixels += squares
+                of_frames.append(squares.sum(axis=1))
+    return of_frames, of_pixels
+
+
+def _movie_decibels(pair: Pair, movie: range, in_logs: bool) -> list[Floats]:
+    """The SNR of each frame, and of each pixel's trace."""
+    tasks = [movie[i : i + _FRAMES_PER_TASK] for i in range(0, len(movie), _FRAMES_PER_TASK)]
+    parts = pair.workers.map(lambda task: _sum_frames(pair, task, in_logs), tasks)
+    of_frames, of_pixels = next(parts)
+    with np.errstate(all="ignore"):
+        for frames, pixels in parts:
+            of_frames += frames
+            (np.logaddexp if in_logs else np.add)(of_pixels, pixels, out=of_pixels)
+        energies = np.transpose(of_frames), of_pixels
+        return [_decibels(*(own if in_logs else np.log(own))) for own in energies]
 
 
 def _fast_ratios(pair: Pair) -> _Ratios:
@@ -46,27 +66,31 @@ def _fast_ratios(pair: Pair) -> _Ratios:
     trace_totals, traces = [], 0
     for first in range(0, len(pair), pair.frames):  # one movie for each depth
         movie = range(first, first + pair.frames)
-        tasks = [movie[i : i + _FRAMES_PER_TASK] for i in range(0, len(movie), _FRAMES_PER_TASK)]
-        energies = np.zeros(())
-        for ratios, part in pair.workers.map(lambda task: _sum_frames(pair, task), tasks):
-            of_frames += ratios
-            energies = energies + part
-        of_traces = _trace_decibels(*energies)
-        trace_totals.append(of_traces.sum())
-        traces += of_traces.size
+        try:
+            frames, of_traces = _movie_decibels(pair, movie, in_logs=False)
+        except FloatingPointError:  # a square was too small for float64, but no logarithm is
+            frames, of_traces = _movie_decibels(pair, movie, in_logs=True)
+        of_frames += frames.tolist()
+        trace_totals.append(np.nansum(of_traces))
+        traces += int(np.count_nonzero(~np.isnan(of_traces)))
     return _Ratios(of_frames, math.fsum(trace_totals) / traces if traces else math.nan)
 
 
 def _reference_ratios(pair: Pair) -> _Ratios:
     x, y = (side.reshape(len(pair) // pair.frames, pair.frames, -1) for side in pair.arrays)
-    signal, noise = x**2, (x - y) ** 2
-    frames = zip(signal.sum(2).flat, noise.sum(2).flat, np.ptp(x, axis=2).flat, strict=True)
-    of_frames = [decibels(s, n) if has_range else math.nan for s, n, has_range in frames]
-    return _Ratios(of_frames, mean(_trace_decibels(signal.sum(1), noise.sum(1)).tolist()))
+    with np.errstate(all="ignore"):
+        of_frames, of_traces = (
+            _decibels(*np.log([(x**2).sum(axis), ((x - y) ** 2).sum(axis)])).ravel().tolist()
+            for axis in (2, 1)
+        )
+    return _Ratios(of_frames, mean(of_traces))
 
 
 def _spatial(ratios: _Ratios) -> list[float]:
-    """Spatial SNR: 10 log10(sum target² / sum error²) of each frame, at most 100 dB."""
+    """Spatial SNR: 10 log10(sum target² / sum error²) of each frame, at most 100 dB.
+
+    A frame whose target is all zero is left out.
+    """
     return ratios.of_frames
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 
 from denoise_score.arrays import Floats, Plane
-from denoise_score.kernels.similarity import Similarity, taps
+from denoise_score.kernels.similarity import ssim_map
+from denoise_score.kernels.window import Window, taps
 from denoise_score.metrics.pair import own_range
 from denoise_score.samples import centre
 
@@ -60,8 +61,10 @@ def _spectrum(residual: Floats) -> Floats:
 def maps(target: Plane, prediction: Plane, data_range: float | None, gaussian: bool) -> Maps:
     data_range = data_range or own_range(target) or 1.0
     x, y = centre(target, LARGEST_SIDE), centre(prediction, LARGEST_SIDE)
-    window = Similarity(gaussian, data_range)
-    ssim = _shrink(window.map(x, y), _PICTURE_SIDE) if min(x.shape) >= taps(gaussian) else None
+    window = Window(gaussian, data_range)
+    ssim = (
+        _shrink(ssim_map(window, x, y), _PICTURE_SIDE) if min(x.shape) >= taps(gaussian) else None
+    )
     residual = (y - x) / data_range
     x, y, small_residual = (_shrink(values, _PICTURE_SIDE) for values in (x, y, residual))
     return Maps(x, y, small_residual, ssim, _spectrum(residual))

@@ -12,11 +12,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def rounded(value: Any) -> Any:
+    """Every number in a document to 6 decimals, or to 6 significant digits if that is more."""
     if isinstance(value, Mapping):
         return {key: rounded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [rounded(item) for item in value]
-    return round(value, DECIMALS) + 0.0 if isinstance(value, float) else value  # no -0.0
+    if not isinstance(value, float):
+        return value
+    return float(f"{value:.{DECIMALS}{'g' if abs(value) < 1 else 'f'}}") + 0.0  # never -0.0
 
 
 def to_json(document: object) -> str:

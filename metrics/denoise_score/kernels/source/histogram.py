@@ -10,7 +10,7 @@ _RUN = 512
 
 
 def count_bins(planes: int, pixels: int, bin_edges: int, bin_counts: int) -> None:
-    """Count a plane's pixels into equal bins that span them, exactly as `numpy.histogram` does."""
+    """Count a plane's pixels into equal bins that span them. The last bin holds its upper edge."""
     edges, counts = pointer_to(bin_edges, np.float64), pointer_to(bin_counts, np.int64)
     low, span = edges[0], edges[BINS] - edges[0]
     run = scratch(_RUN)

@@ -87,6 +87,16 @@ _define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
+type_callable(abs)(lambda _: lambda a: _lanes if a == _lanes else None)
+
+
+@lower_builtin(abs, _lanes)
+def _absolute(_: Any, builder: Any, __: Any, args: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f64")
+    return builder.call(function, args)
+
+
 def _vector_at(builder: Any, pointer: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(pointer, [index]), _VECTOR.as_pointer())
 

@@ -1,11 +1,12 @@
 """Runs the windowed kernel down a pyramid, so that all of MS-SSIM is one call from Python."""
 
-from denoise_score.kernels.layout import BOX_TAPS, LANES
+from denoise_score.kernels.layout import BOX_TAPS, LANES, ROW_TOTALS
 from denoise_score.kernels.source.lanes import inlined
 from denoise_score.kernels.source.pooling import halve
 from denoise_score.kernels.source.windows import sum_similarity
 
 _PAIR_BYTES = 32  # two planes' addresses and types
+_TOTAL_BYTES = 8 * len(ROW_TOTALS)
 
 
 @inlined
@@ -35,21 +36,23 @@ def sum_scales(
     gaussian_c2: float,
     row_sums: int,
     full_map: int,
+    workspace: int,
 ) -> None:
     """Do one share of `first_scale` or, if it is not shared, all of it and of the coarser ones.
 
     The Gaussian runs at `scales` scales, perhaps none, and the box may run at the first. `planes`
     goes on to list room for each coarser scale's two planes. `row_sums` has a line of `height` +
-    LANES values for the box, and then one for each scale.
+    LANES values for each of the box's ROW_TOTALS, and then the same for each scale.
     """
     constants = centre_x, centre_y, gain, level_s, level_d, twice_c1, box_c2, gaussian_c2
     for scale in range(first_scale, max(scales, 1) if shares == 1 else first_scale + 1):
         rows, columns = -(-height >> scale), -(-width >> scale)
         own, is_last = planes + scale * _PAIR_BYTES, scale >= scales - 1
         box = row_sums if with_box and scale == 0 else 0
-        gaussian = row_sums + (1 + scale) * (height + LANES) * 8 if scales else 0
+        gaussian = row_sums + (1 + scale) * (height + LANES) * _TOTAL_BYTES if scales else 0
         shape, band = (depth, rows, columns), _share_of(rows - BOX_TAPS + 1, share, shares)
-        sum_similarity(own, shape, band, constants, is_last, box, gaussian, full_map)
+        sums = box, gaussian, height + LANES
+        sum_similarity(own, shape, band, constants, is_last, sums, full_map, workspace)
         if not is_last:
             first, last = _share_of((rows + 1) // 2, share, shares)
             halve(own, rows, columns, first, last, own + _PAIR_BYTES)

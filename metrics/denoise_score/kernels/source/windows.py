@@ -1,13 +1,22 @@
 """The one windowed kernel, behind SSIM in 2-D and 3-D, MS-SSIM and MicroSSIM.
 
-With s = x + y and d = x - y, the local means m and variances v turn Wang's formula
+Wang's formula, for the means m, variances v and covariance of x and y in one window, is
 
-      (2 mx my + C1) (2 cov + C2)          (ms² - md² + 2 C1) (vs - vd + 2 C2)
-    -------------------------------  into  -----------------------------------
-    (mx² + my² + C1) (vx + vy + C2)        (ms² + md² + 2 C1) (vs + vd + 2 C2)
+                 (2 mx my + C1) (2 cov + C2)
+    SSIM  =  -------------------------------
+             (mx² + my² + C1) (vx + vy + C2)
 
-So four maps need smoothing: s, d, s² and d². Equal images give exactly 1, and no rounding can
-take a score outside [-1, 1].
+With s = x + y and d = x - y, and with B = ms² + 2 C1 and V = vs + 2 C2, that is
+
+                       B vd + md² V
+    SSIM  =  1 - 2 ------------------
+                   (B + md²) (V + vd)
+
+So four maps need smoothing: s, d, s² and d². Equal images give exactly 1.
+
+A variance is taken as a mean square less a squared mean, which loses digits where the mean square
+is far larger than the variance. So the kernel also adds up their ratio, and the mean squares
+themselves. From those its caller knows how far the result can be trusted.
 
 The image is walked in strips that fit the CPU's cache, four rows at a time: load the new rows of
 the maps into a ring, smooth down, transpose so that a lane is a row, smooth across, and add up.
@@ -17,7 +26,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN, GAUSSIAN_TAPS, LANES
+from denoise_score.kernels.layout import BOX_TAPS, GAUSSIAN, GAUSSIAN_TAPS, LANES, WORKSPACE
 from denoise_score.kernels.source.filters import NO_WRAP, Four, smooth
 from denoise_score.kernels.source.lanes import (
     Lanes,
@@ -27,6 +36,7 @@ from denoise_score.kernels.source.lanes import (
     load,
     pointer_to,
     scratch,
+    splat,
     store,
     transpose,
 )
@@ -40,6 +50,7 @@ _RING_ROWS = 16
 _RING = _RING_ROWS * _ROW
 _COLUMNS = _SPAN * LANES
 _MEANS = _MAPS * _COLUMNS
+assert _RING + _COLUMNS + _MEANS <= WORKSPACE
 _MAP_SCALE = GAUSSIAN[0] ** 2  # makes the Gaussian down and across a mean
 _BOX_SCALE = 1 / (BOX_TAPS**2 * _MAP_SCALE)
 
@@ -62,18 +73,22 @@ def _put(ring: Pointer, at: int, value: Lanes, add: bool) -> None:
 
 
 @inlined
-def _window(means: Pointer, i: int, taps: int, constants: Constants, luminance: bool) -> Lanes:
-    """The formula, for one column of windows."""
+def _window(
+    means: Pointer, i: int, taps: int, constants: Constants, luminance: bool
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The ROW_TOTALS of one column of windows. Without luminance, SSIM is 1 - 2 vd / (V + vd)."""
     _, _, _, level_s, level_d, twice_c1, box_c2, gaussian_c2 = constants
     ms, md = load(means, i * LANES), load(means, (_SPAN + i) * LANES)
-    vs = max(load(means, (2 * _SPAN + i) * LANES) - ms * ms, 0.0)
-    vd = max(load(means, (3 * _SPAN + i) * LANES) - md * md, 0.0)
-    vs += box_c2 if taps == BOX_TAPS else gaussian_c2
+    ss, dd = load(means, (2 * _SPAN + i) * LANES), load(means, (3 * _SPAN + i) * LANES)
+    vs = max(ss - ms * ms, 0.0) + (box_c2 if taps == BOX_TAPS else gaussian_c2)
+    vd, squares = max(dd - md * md, 0.0), ss + dd
     if not luminance:
-        return (vs - vd) / (vs + vd)
+        inverse = 1.0 / (vs + vd)
+        return vd * inverse, squares * inverse, squares
     ms, md = ms + level_s, md + level_d
-    bright = ms * ms + twice_c1
-    return (bright - md * md) * (vs - vd) / ((bright + md * md) * (vs + vd))
+    bright, apart = ms * ms + twice_c1, md * md
+    inverse = 1.0 / ((bright + apart) * (vs + vd))
+    return (bright * vd + apart * vs) * inverse, squares * (bright + apart) * inverse, squares
 
 
 @inlined
@@ -83,7 +98,7 @@ def _score_rows(
     taps: int,
     constants: Constants,
     luminance: bool,
-    outputs: tuple[int, int],
+    outputs: tuple[int, int, int],
 ) -> None:
     """Score one strip of the four rows of windows from `top`, if the image has room for any."""
     (ring, columns, means), (top, left, height, width) = buffers, extent
@@ -101,13 +116,17 @@ def _score_rows(
             _store_four(means, (m + i) * LANES, (scale * a, scale * b, scale * c, scale * d))
 
     sums, values = pointer_to(outputs[0], np.float64), pointer_to(outputs[1], np.float64)
-    total = load(sums, top)
+    losses = ratios = squares = splat(0.0)
     for i in range(windows):
-        total += _window(means, i, taps, constants, luminance)
-    store(sums, top, total)
-    fill(sums, rows, top + LANES, 0.0)  # any lanes past the last row
+        loss, ratio, square = _window(means, i, taps, constants, luminance)
+        losses, ratios, squares = losses + loss, ratios + ratio, squares + square
+    for i, total in enumerate((losses, ratios, squares)):
+        line = i * outputs[2]
+        _put(sums, line + top, total, True)
+        fill(sums, line + rows, line + top + LANES, 0.0)  # any lanes past the last row
     for i in range(windows if outputs[1] else 0):
-        store(values, top * across + (left + i) * LANES, _window(means, i, taps, constants, True))
+        loss = _window(means, i, taps, constants, True)[0]
+        store(values, top * across + (left + i) * LANES, 1.0 - 2.0 * loss)
 
 
 @called
@@ -117,20 +136,24 @@ def sum_similarity(
     rows: tuple[int, int],
     constants: Constants,
     gaussian_luminance: bool,
-    box_sums: int,
-    gaussian_sums: int,
+    sums: tuple[int, int, int],
     full_map: int,
+    workspace: int,
 ) -> None:
-    """Add up each row of windows: of the box, the Gaussian or both, as their addresses are not 0.
+    """Add up the ROW_TOTALS of each row of windows.
 
+    `sums` is the address of the box's totals, that of the Gaussian's, and the length of one
+    total's line. A window whose address is 0 is skipped.
     `planes` lists target and prediction in turn, for one plane or for a window's depth of them.
-    The maps are made of x - centre_x and gain (y - centre_y), which keeps variances exact on
+    The maps are made of x - centre_x and gain (y - centre_y), which keeps the digits of
     offset data; the levels put back what that took from the means. If `full_map` is not 0,
     each window's value goes there too, laid out as (row // LANES, column, row % LANES).
     """
     (depth, height, width), (centre_x, centre_y, gain) = shape, constants[:3]
-    run_x, run_y, ring = scratch(_SPAN), scratch(_SPAN), scratch(_RING)
-    buffers = ring, scratch(_COLUMNS), scratch(_MEANS)
+    box_sums, gaussian_sums, line = sums
+    run_x, run_y, ring = scratch(_SPAN), scratch(_SPAN), pointer_to(workspace, np.float64)
+    columns = pointer_to(workspace + 8 * _RING, np.float64)
+    buffers = ring, columns, pointer_to(workspace + 8 * (_RING + _COLUMNS), np.float64)
     fill(run_x, 0, _SPAN, centre_x)
     fill(run_y, 0, _SPAN, centre_y)
     taps = GAUSSIAN_TAPS if gaussian_sums else BOX_TAPS
@@ -159,7 +182,7 @@ def sum_similarity(
                 loaded += 1
             extent = top, left, height, width
             if box_sums:
-                _score_rows(buffers, extent, BOX_TAPS, constants, True, (box_sums, full_map))
+                _score_rows(buffers, extent, BOX_TAPS, constants, True, (box_sums, full_map, line))
             if gaussian_sums:
-                outputs = gaussian_sums, full_map
+                outputs = gaussian_sums, full_map, line
                 _score_rows(buffers, extent, GAUSSIAN_TAPS, constants, gaussian_luminance, outputs)
