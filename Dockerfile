@@ -14,6 +14,12 @@ RUN pip install --no-deps . && python -m denoise_score.kernels.loader
 FROM build AS build-reference
 RUN pip install -c requirements.txt ".[reference]" && python -m denoise_score.kernels.loader
 
+# COPY keeps each file's mode and gives it to root, but the image may run as any user.
+FROM --platform=linux/amd64 ${BASE_IMAGE} AS readable
+COPY evaluate.py /opt/app/
+COPY ground_truth /opt/app/ground_truth
+RUN chmod -R a+rX /opt/app
+
 FROM --platform=linux/amd64 ${BASE_IMAGE} AS base
 LABEL org.grand-challenge.api-method=exec
 ENV PATH=/opt/venv/bin:$PATH
@@ -22,14 +28,14 @@ RUN useradd --uid 1000 --create-home scorer && install -d -o scorer /input /outp
 RUN python -m compileall -q -x "/(tests?|lib2to3|site-packages)/" \
     "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 WORKDIR /opt/app
-COPY evaluate.py .
+COPY --from=readable /opt/app/evaluate.py .
 USER scorer
 ENTRYPOINT ["python", "/opt/app/evaluate.py"]
 
 # With the packages that define the metrics, for `verify` and `--engine reference`.
 FROM base AS reference
 COPY --from=build-reference /opt/venv /opt/venv
-COPY ground_truth ground_truth
+COPY --from=readable /opt/app/ground_truth ground_truth
 
 # Codabench pulls a public image, so this one holds no targets. It runs a command of its own,
 # which has to write to a folder that belongs to root.
@@ -41,4 +47,4 @@ ENTRYPOINT []
 # The default. Whatever is in ground_truth/ is baked in: with real targets, keep the image private.
 FROM base AS scorer
 COPY --from=build /opt/venv /opt/venv
-COPY ground_truth ground_truth
+COPY --from=readable /opt/app/ground_truth ground_truth

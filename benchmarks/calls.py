@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import fast_ssim
 import numpy as np
@@ -12,7 +13,8 @@ from skimage.metrics import structural_similarity
 import denoise_score
 from benchmarks.timing import call_seconds, table
 from denoise_score import kernels
-from denoise_score.kernels.similarity import Similarity
+from denoise_score.kernels.similarity import estimate
+from denoise_score.kernels.window import Window
 from denoise_score.ranking.boards import Scores, boards
 from denoise_score.ranking.methods import METHODS
 from denoise_score.rules import DEFAULT_METRICS, Rules
@@ -28,11 +30,21 @@ def _pair(side: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:
 def _kernel_row(side: int) -> list[object]:
     x, y, one = *_pair(side, np.uint16), Workers(1)
     calls = (
-        lambda: kernels.sums(x, y, (600, 600), one),
-        lambda: Similarity(True, 1000).means([(x, y)], True, 5, one),
+        lambda: kernels.sums(x, y, (600, 600), 1.0, one),
+        lambda: estimate(Window(True, 1000), [(x, y)], True, 5, one),
     )
     each = [call_seconds(call) / x.size * 1e9 for call in calls]
     return [f"{side} x {side}", *each, sum(each)]
+
+
+def _exact_row(side: int) -> list[object]:
+    x, y = _pair(side, np.uint16)
+    stepped = y + 1e12 * (np.arange(side) > side // 5)
+    row: list[object] = [f"{side} x {side}"]
+    for function in (denoise_score.ssim, denoise_score.ms_ssim, denoise_score.si_psnr):
+        usual, exact = (call_seconds(partial(function, x, it, workers=1), 5) for it in (y, stepped))
+        row.append(exact / usual)
+    return row
 
 
 def _function_rows(threads: int) -> list[list[object]]:
@@ -63,6 +75,8 @@ def _ranking_row(method: str) -> list[object]:
 def main() -> None:
     headings = ["Plane", "Sums", "SSIM and MS-SSIM", "All four metrics"]
     table("Kernels on one core, ns a pixel", headings, map(_kernel_row, (512, 2048)))
+    headings = ["Plane", "`ssim`", "`ms_ssim`", "`si_psnr`"]
+    table("A step of 1e12, over an ordinary image's time", headings, map(_exact_row, (512, 2048)))
     headings = ["Function", "Threads", "Ours (ms)", "Package", "Theirs (ms)", "Ratio"]
     # A process for each count of threads, since Fast-SSIM counts the CPUs only once.
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:

@@ -69,3 +69,38 @@ def test_a_climb_towards_the_best_score_finds_only_exact_ones(metric, start):
         if score > best_score:
             best, best_score = recipe, score
     assert_exact(metric, x, apply(base, best))
+
+
+def test_far_pixels_that_cancel_in_a_windows_mean():
+    x, y = (side.astype(float) for side in images(13, 20, 24))
+    for side in (x, y):
+        side[:, 8, 9], side[:, 8, 11] = 1e25, -1e25
+    for rules in ({}, {"ssim_window": "gaussian"}, {"volumetric": True}):
+        assert_exact("ssim", x, y / 2 + x / 2 * (abs(x) > 1e9), data_range=255, **rules)
+
+
+@pytest.mark.parametrize("size", [1e7, 1e11, 1e25])
+def test_chequers_that_only_the_finest_scale_of_ms_ssim_sees(size):
+    chequers = size * (-1.0) ** np.indices((176, 176)).sum(axis=0)
+    for x in (images(176, 176)[0], np.indices((176, 176)).sum(axis=0)):
+        assert_exact("ms_ssim", x, x + chequers)
+
+
+@pytest.mark.parametrize("noise", [1e-1, 1e-2, 1e-4, 1e-6, 1e-9, 1e-12])
+@pytest.mark.parametrize("data_range", ["plane", 1e-9])
+def test_si_psnr_of_nearly_perfect_predictions(noise, data_range):
+    x = images(190, 200)[0]
+    y = x + np.random.default_rng(0).normal(0, noise, x.shape)
+    for gain, level in ((1, 0), (-0.3, 77), (1e-300, 0)):
+        assert_exact("si_psnr", x, gain * y + level, data_range=data_range)
+
+
+@pytest.mark.parametrize("metric", ["si_psnr", "pearson", "dice", "micro_ssim"])
+@pytest.mark.parametrize(("scale", "level"), [(5e-324, 0), (1e-163, 0), (1e26, 0), (1, 2.0**52)])
+def test_a_metric_that_ignores_scale_and_offset_does_so_at_the_ends_of_float64(
+    metric, scale, level
+):
+    x, y = images(2, 30, 33)
+    y = np.rint(y, dtype=float) * 4 + 1
+    y[:, 0, 0], y[:, 0, 1] = 0, 2**13  # so that no other pixel lies on the edge of a bin
+    assert fast(metric, x, y * scale + level) == approx(exact(metric, x, y), abs=1e-6)

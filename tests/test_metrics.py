@@ -113,3 +113,39 @@ def test_a_huge_pixel_spoils_only_its_own_windows():
     y = x.astype(float)
     y[15, 15] = 1e30  # in 49 of the 576 windows, which then score 0
     assert ds.ssim(x, y) == approx(1 - 49 / 576)
+
+
+BLANK, LIT = np.zeros((161, 161)), np.full((161, 161), 0.1)
+
+
+def test_a_blank_plane_counts_under_a_fixed_range():
+    assert ds.psnr(BLANK, LIT, data_range=1) == approx(20)
+    assert ds.ssim(BLANK, LIT, data_range=1) == approx(0.01**2 / (0.1**2 + 0.01**2))
+    assert ds.ms_ssim(BLANK, BLANK, data_range=1) == 1
+
+
+@pytest.mark.parametrize("rule", ["case", [0, 90]])
+def test_a_blank_plane_counts_under_the_range_of_its_case(rule):
+    assert ds.psnr([X, 0 * X], [X + 1, 0 * X + 10], data_range=rule) == approx((20 + 0) / 2)
+
+
+def test_a_blank_plane_of_a_volume_counts_for_ms_ssim():
+    x, y = images(161, 161)
+    alone = ds.ms_ssim(x, y, data_range=float(x.max()))
+    assert ds.ms_ssim([x, BLANK], [y, BLANK], volumetric=True) == approx((alone + 1) / 2)
+
+
+def test_a_blank_plane_always_counts_for_mae():
+    assert ds.mae([X, 0 * X], [X + 1, 0 * X + 1000]) == approx(1001 / 2)
+    assert ds.mae(BLANK, LIT, data_range="case") == approx(0.1)
+
+
+def test_only_a_target_of_zeros_is_left_out_of_nrmse_and_s_snr():
+    x, y = [0 * X, 0 * X - 5], [X, 0 * X - 5.5]
+    assert (ds.nrmse(x, y), ds.s_snr(x, y)) == approx((0.1, 20))
+
+
+def test_a_target_with_no_variance_never_counts_for_si_psnr_or_pearson():
+    x, y = [X, 0 * X + 5], [[[0, 1], [0, 0]], X]
+    assert ds.si_psnr(x, y, data_range=10) == approx(10 * math.log10(100 / (25 * 2 / 3)))
+    assert ds.pearson(x, y) == approx(math.sqrt(1 / 3))

@@ -9,7 +9,8 @@ from pytest import approx
 from scipy.ndimage import uniform_filter
 
 import denoise_score as ds
-from denoise_score.kernels.similarity import Similarity
+from denoise_score.kernels.similarity import estimate, ssim_map
+from denoise_score.kernels.window import Window
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.percentiles import percentiles
 from denoise_score.workers import Workers
@@ -77,7 +78,7 @@ def test_the_ssim_map_follows_wangs_formula(pair):
     c2 = 30**2 * 48 / 49  # for sample covariance
     luminance = (2 * mx * my + 10**2) / (mx**2 + my**2 + 10**2)
     structure = (2 * (xy - mx * my) + c2) / (xx - mx**2 + yy - my**2 + c2)
-    assert Similarity(False, 1000).map(x, y) == approx(luminance * structure, abs=1e-7)
+    assert ssim_map(Window(False, 1000), x, y) == approx(luminance * structure, abs=1e-7)
 
 
 @given(pairs(st.sampled_from([700, 901]), st.sampled_from([1200, 1403])), st.integers(2, 7))
@@ -88,9 +89,9 @@ def test_the_number_of_workers_changes_no_bit(pair, workers):
 
 @given(pairs(LARGE, LARGE))
 def test_both_windows_in_one_walk_give_the_bits_of_each_alone(pair):
-    slab, window = [tuple(np.array(side, float, order="C") for side in pair)], Similarity(True, 900)
-    apart = window.means(slab, True, 0, Workers()) + window.means(slab, False, 5, Workers())
-    assert window.means(slab, True, 5, Workers(3)) == apart
+    slab, window = [tuple(np.array(side, float, order="C") for side in pair)], Window(True, 900)
+    apart = estimate(window, slab, True, 0, Workers()) + estimate(window, slab, False, 5, Workers())
+    assert estimate(window, slab, True, 5, Workers(3)) == apart
 
 
 EXTREME = st.floats(-1e30, 1e30) | st.sampled_from([0.0, 1e-320, 1e-200, 1e30, -1e30])
@@ -122,4 +123,4 @@ def test_streamed_percentiles_are_numpys(planes, percent):
     pixels = np.concatenate(planes, axis=None, dtype=float)
     low, high = (np.percentile(pixels, wanted, method=side) for side in ("lower", "higher"))
     slack = 1e-9 * np.maximum(abs(low), abs(high))
-    assert np.all(abs(found - np.percentile(pixels, wanted)) <= slack + 1e-320)
+    assert np.all(abs(np.array(found, float) - np.percentile(pixels, wanted)) <= slack + 1e-320)

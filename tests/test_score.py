@@ -29,7 +29,7 @@ def test_metrics_json_holds_what_is_promised_and_no_more(bench):
         "schema": 1,
         "aggregates": {"psnr": {"mean": 10.457575, "std": 0}},
         "counts": {"cases": 1, "planes": 1},
-        "signature": "denoise-score rules:1|metrics:psnr|data_range:plane|ssim_window:box"
+        "signature": "denoise-score rules:2|metrics:psnr|data_range:plane|ssim_window:box"
         "|dice_threshold:otsu|axes:none|volumetric:false",
     }
 
@@ -134,3 +134,18 @@ def test_the_demo_leaves_real_targets_alone(tmp_path):
     (tmp_path / "ground_truth").mkdir()
     assert run("demo", "--output", tmp_path).code == 4
     assert [path.name for path in tmp_path.rglob("*")] == ["ground_truth"]
+
+
+@pytest.mark.parametrize(
+    ("error", "written"),
+    [(4.1234567e-8, 4.12346e-8), (0.012345678, 0.0123457), (0.5, 0.5), (123.4567891, 123.456789)],
+)
+def test_a_number_keeps_6_decimals_or_6_significant_digits(bench, error, written):
+    for name, size in (("a.tif", 0), ("b.tif", 2 * error)):
+        save(bench.truth / name, np.zeros((8, 8)))
+        save(bench.submission / name, np.full((8, 8), size))
+    assert bench.scores("--metrics", "mae")["aggregates"]["mae"] == {
+        "mean": written,
+        "std": written,
+    }
+    assert f"mae={written}" in bench.evaluate("--metrics", "mae").out

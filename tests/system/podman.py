@@ -33,7 +33,7 @@ class Podman:
         subprocess.run(["mmdebstrap", *options, "bookworm", tar], check=True)
         self.call("import", "--change", "ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin", tar, BASE)
 
-    def build(self, tag, *options, also_download=()):
+    def build(self, tag, *options, also_download=(), context=ROOT):
         wheels, settings = self.folder / "wheels", self.folder / "pip.conf"
         wanted = "-r", ROOT / "requirements.txt", "hatchling", *also_download
         download = "download", "--quiet", "--only-binary=:all:", "--python-version=3.11"
@@ -42,18 +42,19 @@ class Podman:
         self.call(
             *("build", "--pull-never", "--network=none", "--format=docker", "--layers"),
             *(f"--volume={wheels}:/wheels:ro", f"--volume={settings}:/etc/pip.conf:ro"),
-            *(f"--build-arg=BASE_IMAGE={BASE}", f"--tag={tag}", *options, ROOT),
+            *(f"--build-arg=BASE_IMAGE={BASE}", f"--tag={tag}", *options, context),
         )
 
     def run(self, image, *arguments, mounts, options=()):
         """With no network and nothing writable but the mounts that do not end in :ro."""
-        limits = "--ulimit=nofile=1024:1024", "--ulimit=nproc=4096:4096", "--memory=7g"
         locks = "--network=none", "--read-only", "--read-only-tmpfs=false", "--cap-drop=all"
         volumes = [f"--volume={source}:{place}" for place, source in mounts.items()]
-        command = [*self.command, "run", "--rm", "--timeout=300", *limits, *locks, *volumes]
-        return subprocess.run(
-            [*command, *options, image, *arguments], capture_output=True, text=True
-        )
+        return self.run_as_given("--rm", *locks, *volumes, *options, image, *arguments)
+
+    def run_as_given(self, *arguments):
+        limits = "--ulimit=nofile=1024:1024", "--ulimit=nproc=4096:4096", "--memory=7g"
+        command = [*self.command, "run", "--timeout=300", *limits, *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
 
 
 @contextlib.contextmanager

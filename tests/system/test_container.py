@@ -1,14 +1,20 @@
+import itertools
 import json
 import os
+import re
 import shutil
+import subprocess
 import tarfile
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from denoise_score.kernels.loader import CPU_FAMILIES
-from tests.helpers import as_jobs, run
+from tests.helpers import ROOT, as_jobs, images, run, save
+from tests.oracle import exact
 from tests.record import EXAMPLE, RECORDED
 from tests.system.podman import BASE, podman
 from tests.test_prepare import column_values
@@ -16,20 +22,34 @@ from tests.test_rank import Contest
 from tests.test_real_data import rows
 
 pytestmark = pytest.mark.system
+IMAGE_USER, OTHER_USER = 1000, 4321
 MOUNTED_TARGETS = "/opt/ml/input/data/ground_truth:ro"
 
 
 @pytest.fixture(scope="module")
-def engine():
+def context(tmp_path_factory):
+    """The project as a careful organiser keeps it: readable by its owner alone."""
+    folder = tmp_path_factory.mktemp("context")
+    listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT)
+    for name in filter(lambda name: (ROOT / name).exists(), listed.decode().splitlines()):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    for path in folder.rglob("*"):
+        path.chmod(0o700 if path.is_dir() else 0o600)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def engine(context):
     with podman() as built:
-        built.build("scorer")
+        built.build("scorer", context=context)
         yield built
 
 
 @pytest.fixture
 def output(tmp_path):
     (folder := tmp_path / "output").mkdir()
-    folder.chmod(0o777)
+    os.chown(folder, IMAGE_USER, -1)
     return folder
 
 
@@ -49,10 +69,39 @@ def test_the_image_is_what_grand_challenge_asks_for(engine):
     assert all(f"kernels-{family}-" in files for family in CPU_FAMILIES)
 
 
-@pytest.mark.parametrize("options", [[], ["--user=4321:4321"]])
-def test_baked_targets_under_any_user(engine, output, options):
-    done = engine.run("scorer", mounts={"/input:ro": EXAMPLE, "/output": output}, options=options)
+def test_baked_targets_that_only_their_owner_could_read(engine, output):
+    done = engine.run("scorer", mounts={"/input:ro": EXAMPLE, "/output": output})
     assert means(done, output) == approx(json.loads(RECORDED.read_text())["example"], abs=1e-6)
+
+
+def test_the_readmes_docker_run_as_an_ordinary_user_in_a_fresh_clone(engine):
+    commands = re.search(r"make image\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    with tempfile.TemporaryDirectory() as name:
+        clone = Path(name)
+        shutil.copytree(EXAMPLE, clone / "tests/example")
+        os.chown(clone, OTHER_USER, -1)
+        script = f"docker() {{ printf '%s\\n' \"$@\"; }}\n{commands}"
+        typed = subprocess.check_output(
+            ["sh", "-ec", script], cwd=clone, user=OTHER_USER, text=True
+        )
+        _, *arguments, image = typed.splitlines()
+        for flag, volume in itertools.pairwise(arguments):
+            if flag == "-v":  # Docker makes a missing folder, as root
+                Path(volume.split(":")[0]).mkdir(exist_ok=True)
+        assert image == "denoise-score"
+        found = means(engine.run_as_given(*arguments, "scorer"), clone / "results")
+    assert found == approx(json.loads(RECORDED.read_text())["example"], abs=1e-6)
+
+
+def test_two_bright_pixels_get_their_exact_scores(engine, bench, output):
+    target, prediction = images(176, 176)[0], np.zeros((176, 176), np.float32)
+    prediction[44, 44] = prediction[88, 88] = 1e25
+    save(bench.truth / "a.tif", target)
+    save(bench.submission / "a.tif", prediction)
+    mounts = {"/input:ro": bench.submission, MOUNTED_TARGETS: bench.truth, "/output": output}
+    found = means(engine.run("scorer", mounts=mounts), output)
+    assert len(found) == 4
+    assert found == approx({name: exact(name, target, prediction) for name in found}, abs=1e-6)
 
 
 @pytest.mark.data
@@ -93,8 +142,8 @@ def test_rank_from_the_image(engine, output, tmp_path):
     assert contest.files(output) == contest.files()
 
 
-def test_the_codabench_target_runs_the_scoring_program(engine, bench):
-    engine.build("codabench", "--target=codabench")
+def test_the_codabench_target_runs_the_scoring_program(engine, bench, context):
+    engine.build("codabench", "--target=codabench", context=context)
     bench.add()
     run("prepare", bench.truth, "--output", bench.root)
     shutil.unpack_archive(bench.root / "codabench_scoring_program.zip", bench.root / "program")

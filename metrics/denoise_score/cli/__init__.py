@@ -21,8 +21,9 @@ from denoise_score.cli.options import HELP
 from denoise_score.cli.prepare import prepare
 from denoise_score.cli.rank import rank
 from denoise_score.cli.score import score
+from denoise_score.cli.streams import protect_streams, stdout_failure
 from denoise_score.cli.verify import verify
-from denoise_score.errors import SetupError, SubmissionError
+from denoise_score.errors import Fault, SetupError, SubmissionError
 
 _BUG, _SUBMISSION_AT_FAULT, _SETUP_AT_FAULT = 1, 3, 4
 
@@ -58,7 +59,12 @@ def run(arguments: list[str], evaluate_by_default: bool, baked_targets: Path | N
     try:
         with console.only_our_lines():
             command = evaluate if is_platform else commands
-            return command.main(arguments, obj=baked_targets, standalone_mode=False) or 0
+            code = command.main(arguments, obj=baked_targets, standalone_mode=False) or 0
+        # A platform's result is its file. Any other command's may be what it printed.
+        if not is_platform and (failure := stdout_failure()):
+            detail = f"{failure}; any files that were named as written are whole"
+            raise SetupError(Fault("stdout", "cannot write the results", detail))
+        return code
     except click.ClickException as error:
         error.show()
         return error.exit_code
@@ -84,5 +90,6 @@ def run(arguments: list[str], evaluate_by_default: bool, baked_targets: Path | N
 def main(evaluate_by_default: bool = False, baked_targets: Path | None = None) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    protect_streams()
     gc.freeze()  # spares the collector all that was imported, now and at exit
     sys.exit(run(sys.argv[1:], evaluate_by_default, baked_targets))
