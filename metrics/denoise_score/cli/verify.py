@@ -9,6 +9,8 @@ from denoise_score.cli.options import PATH, Settings, ground_truth_option, scori
 from denoise_score.metrics import METRICS
 from denoise_score.submission import open_submission
 
+_ADVICE = "unless docs/metrics.md explains it under 'The two engines', please report it"
+
 
 @click.command(short_help="Compare the fast engine with the packages that define the metrics.")
 @click.argument("submission", type=PATH)
@@ -42,7 +44,7 @@ def verify(submission: Path, ground_truth: Path, settings: Settings) -> int:
     rows = zip(names, gaps, tolerances, strict=True)
     console.table(["metric", "largest gap", "tolerance"], [(n, f"{g:.1e}", t) for n, g, t in rows])
     if not np.all(gaps <= tolerances):
-        console.tell("error", "the engines differ by more than the tolerance; please report it")
+        console.tell("error", f"the engines differ by more than the tolerance; {_ADVICE}")
         return 1
     console.say(f"The engines agree. Planes compared: {len(fast):,}.")
     return 0
