@@ -170,11 +170,9 @@ def snr(x, y, axis):
     return average(map(decibels, (x**2).sum(axis), ((x - y) ** 2).sum(axis)))
 
 
-def micro_ssim(x, y):
-    kept = [i for i, plane in enumerate(x) if spread(plane)]
-    if not kept:
-        return NO_VALUE
-    x, y = x[kept], y[kept]
+def micro_ssim_of_planes(targets, predictions):
+    """The score of each plane. None may be constant."""
+    x, y = (np.concatenate(side, axis=None) for side in (targets, predictions))
     spreads = [[percentile(it, 100 - p) - percentile(it, p) for it in (x, y)] for p in (3, 0)]
     guess = next((a / b for a, b in spreads if a and b), 1)
     offsets = percentile(x, 3), percentile(y, 3)
@@ -195,8 +193,8 @@ def micro_ssim(x, y):
             to_float(m * level.denominator - level.numerator * n * unit, g / level.denominator, 1)
             for m, level, g in zip((mx, my), offsets, (one, one * guess), strict=True)
         )
-        second = zip((vx, cov, vy), (1, guess, guess**2), strict=True)
-        return [mx, my, *(to_float(v, g * one**2 * sample, 2) for v, g in second)]
+        second = zip((vx, cov, vy), (1, guess, guess**2), (1, 1, 2), strict=True)
+        return [mx, my, *(to_float(v, g * one**2 * sample, power) for v, g, power in second)]
 
     def score(found, octave):
         (mx, my, vx, cov, vy), g = found, 2.0**octave
@@ -204,23 +202,25 @@ def micro_ssim(x, y):
         return np.mean(brightness * (2 * g * cov + 9e-4) / (vx + g * g * vy + 9e-4))
 
     box, bell = (
-        np.stack([moments(*planes, weights) for planes in zip(x, y, strict=True)], axis=1)
+        [moments(*planes, weights) for planes in zip(targets, predictions, strict=True)]
         for weights in (BOX, BELL)
     )
+    box = [np.concatenate(own, axis=None) for own in zip(*box, strict=True)]
     octaves = np.linspace(-10, 10, 161)
     for _ in range(9):
         best = int(np.argmax([score(box, octave) for octave in octaves]))
         octaves = np.linspace(
             octaves[max(best - 1, 0)], octaves[min(best + 1, len(octaves) - 1)], 13
         )
-    return score(bell, octaves[6])
+    return [score(own, octaves[6]) for own in bell]
 
 
 def exact(metric, x, y, data_range="plane", ssim_window="box", volumetric=False):
     """The score of a plane or a stack of planes, under the rules of the same names."""
     x, y = (np.array(it, float).reshape(-1, *np.shape(it)[-2:]) for it in (x, y))
     if metric == "micro_ssim":
-        return micro_ssim(x, y)
+        kept = [i for i, plane in enumerate(x) if spread(plane)]
+        return average(micro_ssim_of_planes(x[kept], y[kept])) if kept else NO_VALUE
     if metric.endswith("_snr"):
         axes = {"s_snr": [1], "t_snr": [0], "st_snr": [0, 1]}[metric]
         return np.mean([snr(x, y, axis) for axis in axes])

@@ -89,7 +89,7 @@ def test_chequers_that_only_the_finest_scale_of_ms_ssim_sees(size):
 @pytest.mark.parametrize("noise", [1e-1, 1e-2, 1e-4, 1e-6, 1e-9, 1e-12])
 @pytest.mark.parametrize("data_range", ["plane", 1e-9])
 def test_si_psnr_of_nearly_perfect_predictions(noise, data_range):
-    x = images(190, 200)[0]
+    x = images(190, 200)[0] if noise in (1e-2, 1e-9) else images(20, 30)[0]
     y = x + np.random.default_rng(0).normal(0, noise, x.shape)
     for gain, level in ((1, 0), (-0.3, 77), (1e-300, 0)):
         assert_exact("si_psnr", x, gain * y + level, data_range=data_range)

@@ -149,3 +149,20 @@ def test_a_target_with_no_variance_never_counts_for_si_psnr_or_pearson():
     x, y = [X, 0 * X + 5], [[[0, 1], [0, 0]], X]
     assert ds.si_psnr(x, y, data_range=10) == approx(10 * math.log10(100 / (25 * 2 / 3)))
     assert ds.pearson(x, y) == approx(math.sqrt(1 / 3))
+
+
+@pytest.mark.parametrize("engine", ["fast", "reference"])
+def test_metrics_that_need_no_package_under_both_engines(engine):
+    x, y = X.astype(np.uint8), (10 - X).astype(np.uint8)
+    assert ds.mae([x, x], [y, x], volumetric=True, engine=engine) == 5
+    assert (ds.pearson(x, y, engine=engine), ds.pearson(x, 0 * y, engine=engine)) == approx((-1, 0))
+    assert ds.t_snr([x, x], [x - x // 10, x + x // 10], engine=engine) == approx(20)
+
+
+def test_a_constant_target_of_ones_counts_for_nrmse():
+    assert ds.nrmse(np.ones((2, 2)), np.full((2, 2), 1.5)) == 0.5
+
+
+def test_rounding_never_takes_a_correlation_past_one():
+    lines = [np.random.default_rng(seed).normal(size=(3, 3)) for seed in range(30)]
+    assert {abs(ds.pearson(x, gain * x)) <= 1 for x in lines for gain in (3, -3)} == {True}

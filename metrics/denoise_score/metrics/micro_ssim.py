@@ -18,8 +18,8 @@ from denoise_score.workers import no_fork
 
 _BACKGROUND = 3
 _PERCENTS = (0, _BACKGROUND, 100 - _BACKGROUND, 100)
-_OCTAVES_APART = 2
-_OCTAVES = range(-8, 9, _OCTAVES_APART)  # around the first guess, since SSIM may peak twice
+_FARTHEST_OCTAVE, _OCTAVES_APART = 10, 2.5  # gains are tried around the first guess
+_OCTAVES = np.arange(-_FARTHEST_OCTAVE, _FARTHEST_OCTAVE + 1, _OCTAVES_APART).tolist()
 # Past this, a scaled prediction is so far from any target that its windows score 0 anyway.
 _LARGEST_PIXEL = 1e65
 _LARGEST_GAIN = 1e60
@@ -47,7 +47,10 @@ def _best_gain(totals: Callable[[Sequence[float]], list[float]], guess: float) -
     peaks = [
         minimize_scalar(
             lambda octave: -totals([guess * 2.0**octave])[0],
-            bounds=(start - _OCTAVES_APART, start + _OCTAVES_APART),
+            bounds=(
+                max(start - _OCTAVES_APART, _OCTAVES[0]),
+                min(start + _OCTAVES_APART, _OCTAVES[-1]),
+            ),
             method="bounded",
             options={"xatol": 1e-6},
         )
