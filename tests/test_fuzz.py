@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 
+from tests import crafted
 from tests.helpers import as_jobs, images, save, zip_of
 from tests.test_formats import WRITERS
 
@@ -12,6 +13,20 @@ ROUNDS = int(os.environ.get("DENOISE_SCORE_FUZZ_ROUNDS", "25"))
 TARGET, PREDICTION = images(2, 3, 40, 48)
 IMAGES = ["plain.tif", "lzw.tif", "zstd.tif", "tiled.tiff", "imagej.tif", "kept.ome.tif"]
 IMAGES += ["bigtiff.btf", "zeiss.lsm", "plain.mha", "compressed.mha", "plain.npy"]
+IMAGES += ["fortran.npy", "vector.mha", "deep tiles.tif", "interleaved.tif", "truncated.tif"]
+GREY = (PREDICTION[0, 0] / 5).astype(np.uint8)
+PICTURES = {
+    "PNG": crafted.by_pillow(GREY, "PNG"),
+    "palette PNG": crafted.by_pillow(GREY, "PNG", "P"),
+    "JPEG": crafted.by_pillow(GREY, "JPEG", restart_marker_rows=1),
+    "progressive JPEG": crafted.by_pillow(GREY, "JPEG", "RGB", progressive=True),
+    "BMP": crafted.by_pillow(GREY, "BMP"),
+    "RLE BMP": crafted.rle_bmp(
+        GREY.shape, b"".join(b"\0\x30" + bytes(row) + b"\0\0" for row in GREY)
+    ),
+    "JPEG in TIFF": crafted.by_pillow(GREY, "TIFF", compression="jpeg"),
+    "PNG in TIFF": crafted.one_strip(crafted.by_pillow(GREY, "PNG"), GREY.shape, 34933),
+}
 
 
 def damage(content, random):
@@ -20,14 +35,14 @@ def damage(content, random):
     changed = bytearray(content)
     for _ in range(random.integers(1, 5)):
         # Headers lie at the ends.
-        at = random.integers(min(random.choice([400, 1200, len(content)]), len(content)))
+        at = random.integers(min(random.choice([60, 400, 1200, len(content)]), len(content)))
         changed[at if random.random() < 0.6 else -at] = random.choice(
             [0, 255, random.integers(256)]
         )
     return bytes(changed)
 
 
-@pytest.mark.parametrize("kind", [*IMAGES, "zip", "predictions.json"])
+@pytest.mark.parametrize("kind", [*IMAGES, *PICTURES, "zip", "predictions.json"])
 def test_damage_never_ends_in_a_bug(bench, kind):
     submission, plain = bench.submission, save(bench.root / "a.tif", PREDICTION).read_bytes()
     save(bench.truth / "a.tif", TARGET)
@@ -36,6 +51,9 @@ def test_damage_never_ends_in_a_bug(bench, kind):
     elif kind == "predictions.json":
         as_jobs(submission, {"a.tif": plain})
         path = submission / kind
+    elif kind in PICTURES:
+        save(bench.truth / "a.tif", TARGET[0, 0])
+        (path := submission / "a.png").write_bytes(PICTURES[kind])  # the bytes say the format
     else:
         WRITERS[kind](path := submission / f"a.{kind.split('.', 1)[1]}", PREDICTION)
     assert bench.evaluate(submission=submission).code == 0

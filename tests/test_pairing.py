@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import unicodedata
 
 import pytest
 
@@ -97,3 +99,50 @@ def test_targets_that_lie_inside_the_submission_are_not_taken_for_predictions(tm
     save(tmp_path / "truth/a.tif", images(20, 20)[0])
     done = run("score", tmp_path, "--ground-truth", tmp_path / "truth")
     assert (done.code, "missing case" in done.last_line) == (3, True)
+
+
+def mangled(name, form="NFC"):
+    """A name as zipfile unpacks it from a zip that PowerShell or macOS made."""
+    return unicodedata.normalize(form, name).replace("/", "\\").encode().decode("cp437")
+
+
+needs_backslashes = pytest.mark.skipif(os.name == "nt", reason="Windows makes folders of them")
+
+
+@needs_backslashes
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_names_that_a_platforms_unzip_has_mangled(bench, form):
+    names = ["größe/cell_5µm.tif", "été/cell_5µm.tif", "été/b.tif", "plain/b.tif"]
+    for seed, name in enumerate(names):
+        bench.add(name, seed=seed)
+    plain = bench.scores()
+    for name in names:
+        (bench.submission / name).rename(bench.submission / mangled(f"run/{name}", form))
+    for junk in ("__MACOSX/run/plain/._b.tif", "__MACOSX/plain/b.tif", "run/", "run/README"):
+        (bench.submission / mangled(junk)).write_text("x")
+    assert bench.scores() == plain
+    assert "ignored" not in bench.evaluate().err
+
+
+@needs_backslashes
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_mangled_header_finds_its_data_file(bench, packed):
+    prediction = bench.add("5µm.tif")[1]
+    plain = bench.scores()
+    (bench.submission / "5µm.tif").unlink()
+    header = save(bench.root / "a.mhd", prediction).read_text().replace("a.raw", "5µm.raw")
+    members = {"run/5µm.mhd": header.encode(), "run/5µm.raw": (bench.root / "a.raw").read_bytes()}
+    for name, content in members.items():
+        (bench.submission / mangled(name)).write_bytes(content)
+    path = zip_of(bench.root / "s.zip", members) if packed else None
+    assert bench.scores(submission=path) == plain
+
+
+@needs_backslashes
+def test_a_true_name_wins_over_a_mended_one(bench):
+    for seed, name in enumerate(["µ.tif", mangled("µ.tif"), "b.tif", "a\\b.tif"]):
+        for side in (bench.truth, bench.submission):
+            save(side / name, images(24, 32, seed=seed)[0])
+    assert bench.scores()["aggregates"]["psnr"] == {"mean": 100, "std": 0}
+    (bench.submission / "µ.tif").unlink()
+    assert "µ: missing case" in bench.evaluate().last_line

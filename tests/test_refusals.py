@@ -335,10 +335,10 @@ def test_a_cut_zip_and_one_of_another_method(bench):
 
 
 @pytest.mark.parametrize(
-    ("limit", "what"), [("FILES", "files and folders"), ("JSON_BYTES", "bytes of JSON")]
+    ("limit", "what"), [("ENTRIES", "files and folders"), ("JSON_BYTES", "bytes of JSON")]
 )
 def test_limits_on_files_and_json(bench, monkeypatch, limit, what):
     save(bench.truth / "a.tif", images(24, 32)[0])
     as_jobs(bench.submission, {"a.tif": b""})
-    monkeypatch.setattr(limits, limit, 3)
+    monkeypatch.setattr(limits, limit, limits.Allowance(what, 3))
     assert f"at most 3 {what}" in bench.refusal().last_line

@@ -95,15 +95,17 @@ def _detached(values: Any) -> Any:
 
 
 def _stack(
-    values: ArrayLike, name: str, blame: type[DenoiseScoreError], like: Stack | None
+    values: ArrayLike, name: str, blame: type[DenoiseScoreError], like: Target | None
 ) -> Stack:
     try:
-        stack = open_array(np.asarray(_detached(values)))
-        return fit(stack, like) if like else stack
-    except RefusedError as refusal:
-        raise blame(refusal.of(name)) from None
+        array = np.asarray(_detached(values))
     except ValueError as error:
         raise blame(Fault(name, "not an array", str(error))) from error
+    try:
+        stack = open_array(array)
+        return fit(stack, like.stack, like.channels_last) if like else stack
+    except RefusedError as refusal:
+        raise blame(refusal.of(name)) from None
 
 
 class MetricFunction:
@@ -129,8 +131,6 @@ class MetricFunction:
         engine: Engine = "fast",
         workers: int | None = None,
     ) -> float:
-        ours = Target("", "target", _stack(target, "target", SetupError, None))
-        theirs = Image("prediction", _stack(prediction, "prediction", SubmissionError, ours.stack))
         metrics, is_movie = (self.__name__,), METRICS[self.__name__].scope is Scope.MOVIE
         options = parse_options(
             data_range=data_range,
@@ -139,6 +139,9 @@ class MetricFunction:
             axes="TYX" if axes is None and is_movie else axes,
             volumetric=volumetric,
         )
+        stack = _stack(target, "target", SetupError, None)
+        ours = Target.of("", "target", stack, options.get("axes"))
+        theirs = Image("prediction", _stack(prediction, "prediction", SubmissionError, ours))
         faults: list[Fault] = []
         cases, _, _ = plan([ours], Rules(metrics, **options), faults)
         if faults:

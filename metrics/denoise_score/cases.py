@@ -9,11 +9,11 @@ import numpy as np
 from denoise_score.arrays import Indices
 from denoise_score.errors import RefusedError
 from denoise_score.files.pairing import label
-from denoise_score.readers.stack import Shape, Stack
+from denoise_score.readers.stack import Shape, Stack, squeezed
 from denoise_score.rules import Rules
-from denoise_score.shapes import squeezed
+from denoise_score.shapes import channels_in_front
 
-_LEAST_USUAL_SIDE = 16
+_LEAST_USUAL_SIDE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,21 @@ class Target:
     dataset: str
     name: str
     stack: Stack
+    channels_last: bool = False
+
+    @classmethod
+    def of(cls, dataset: str, name: str, stack: Stack, axes: str | None) -> "Target":
+        """A target whose channels stand in front of Y, even if `axes` has them last."""
+        channels_last = (axes or "").endswith("C")
+        return cls(
+            dataset, name, channels_in_front(stack) if channels_last else stack, channels_last
+        )
+
+    @property
+    def stored_shape(self) -> Shape:
+        """The shape in the order of `axes`."""
+        shape = self.stack.shape
+        return (*shape[:-3], *shape[-2:], shape[-3]) if self.channels_last else shape
 
     @property
     def label(self) -> str:
@@ -58,22 +73,46 @@ class Case:
         return "C" in (self.rules.axes or "")
 
 
-def _lengths(stack: Stack, rules: Rules) -> dict[str, int]:
+def _may_be_channels_last(stack: Stack, is_volume: bool) -> bool:
+    """Whether the last three axes could as well be Y, X and channels as planes, Y and X."""
+    if len(stack.shape) < 3 or stack.samples > 1 or stack.ends_in_one:
+        return False
+    if stack.labels.endswith("C"):
+        return True
+    a, b, c = stack.shape[-3:]
+    if min(a, b) < _LEAST_USUAL_SIDE:
+        return False
+    if c <= 4:
+        return True
+    # Writers that invent labels call the axis in front of Y a channel, so T or Z is meant.
+    if is_volume or stack.labels.endswith(("TYX", "ZYX")):
+        return False
+    is_tall = b / c > min(max(a / b, b / a), 3) and (c <= 64 or b >= 2 * c)
+    return a == b != c or (c <= a and is_tall)
+
+
+def _lengths(target: Target, rules: Rules) -> dict[str, int]:
     """The length of each axis in front of Y. Without `axes`, the planes count as a depth."""
-    stored: Shape = stack.shape[:-2]
+    stack = target.stack
+    stored = stack.shape[:-2]
     if rules.volumetric and ("Z" not in rules.axes if rules.axes else len(squeezed(stored)) != 1):
         detail = f'volumetric scoring needs a Z axis, as in axes = "ZYX"; found {stack.shape}'
         raise RefusedError("axes do not fit", detail)
     if rules.axes is None:
-        if stored and stack.shape[-1] <= 4 and min(stack.shape[-3:-1]) >= _LEAST_USUAL_SIDE:
-            detail = f"a plane is the last two axes of {stack.shape}; move the channels in front"
-            raise RefusedError("channels last", f"{detail} of Y or, if there are none, give axes")
+        if _may_be_channels_last(stack, rules.volumetric):
+            front = "STZ"[max(0, 6 - len(stack.shape)) :]
+            raise RefusedError(
+                "channels last",
+                f"the last axis of {stack.shape} may hold channels; if it does, give axes such as "
+                f'"{front}YXC", and if a plane is {stack.sides}, such as "{front}CYX" or "TYX"',
+            )
         return {"Z": stack.count}
-    letters = rules.axes[:-2]
+    letters = rules.axes.replace("YX", "")
     for lengths in (stored, squeezed(stored), (1,) * len(letters)):
         if len(lengths) == len(letters) and math.prod(lengths) == stack.count:
             return dict(zip(letters, lengths, strict=True))
-    detail = f"axes = {rules.axes!r} names {len(rules.axes)} axes, but a target is {stack.shape}"
+    detail = f"axes = {rules.axes!r} names {len(rules.axes)} axes, but a target is "
+    detail += str(target.stored_shape)
     raise RefusedError("axes do not fit", detail)
 
 
@@ -87,7 +126,8 @@ def _samples(*axes: tuple[str, int]) -> list[tuple[Indices, Indices]]:
 
 
 def split_cases(target: Target, rules: Rules) -> list[Case]:
-    lengths = _lengths(target.stack, rules)
+    """The cases of one target file."""
+    lengths = _lengths(target, rules)
     return [
         Case(target, f"{target.name}[{index}]" if "S" in lengths else target.name, rules, *sample)
         for index, sample in enumerate(_samples(*lengths.items()))

@@ -42,7 +42,7 @@ class Challenge:
 def _select(found: GroundTruth, dataset: str | None) -> list[TargetFile]:
     if dataset is None:
         return found.targets
-    names = found.datasets or [*shared_folders([target.file for target in found.targets])]
+    names = found.datasets or [*shared_folders(it.file.parts for it in found.targets)]
     if fold(dataset) not in map(fold, names):
         raise SetupError(unknown_dataset("--dataset", dataset, names))
     return [target for target in found.targets if fold(target.dataset) in (fold(dataset), "")]
@@ -59,7 +59,8 @@ def open_targets(
     targets = []
     for target in _select(found, dataset):
         try:
-            targets.append(Target(target.dataset, target.name, open_stack(target.file.path)))
+            stack, axes = open_stack(target.file.path), found.rules.of(target.dataset).axes
+            targets.append(Target.of(target.dataset, target.name, stack, axes))
         except RefusedError as refusal:
             faults.append(refusal.of(target.file.label))
     return Targets(found, targets)

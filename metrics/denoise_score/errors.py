@@ -1,8 +1,12 @@
 """What can go wrong, and whose fault it is."""
 
+import contextlib
 import difflib
+import errno
+import heapq
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 
@@ -66,9 +70,67 @@ class RefusedError(Exception):
 
 
 def damaged(detail: str) -> RefusedError:
+    """The refusal of a file whose bytes contradict each other."""
     return RefusedError("truncated or corrupt file", f"{detail}; write or upload it again")
+
+
+def require_resources(error: OSError) -> None:
+    """Blame the set-up if this error says that the machine has run out of something."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+        raise SetupError(Fault("this machine", "out of resources", str(error.strerror))) from error
+
+
+@contextlib.contextmanager
+def reading() -> Iterator[None]:
+    """Around our own readers: name the party at fault for what the system refuses.
+
+    Any other exception is a bug, and passes.
+    """
+    try:
+        yield
+    except ImportError as error:
+        detail = f"{error.name or 'a decoder'} cannot be loaded; install denoise-score again"
+        raise SetupError(Fault("installation", "missing library", detail)) from error
+    except MemoryError as error:
+        raise RefusedError("out of memory", "decoding it needs more than there is") from error
+    except OSError as error:
+        require_resources(error)
+        raise RefusedError("unreadable file", str(error.strerror)) from error  # with no path
+
+
+@contextlib.contextmanager
+def decoding() -> Iterator[None]:
+    """Around a library's decoder alone: on damaged bytes, these raise nearly anything.
+
+    What the system refuses is left to `reading`.
+    """
+    try:
+        yield
+    except (RefusedError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error.__cause__, ImportError):  # as tifffile reports a missing codec
+            raise error.__cause__ from None
+        if isinstance(error, OSError) and error.errno:
+            raise
+        words = re.split(r"[</]", str(error))[0][:120].strip(" :'")  # up to any address or path
+        raise damaged(f"decoding failed ({words or type(error).__name__})") from error
+
+
+@contextlib.contextmanager
+def writing_temporary_files() -> Iterator[None]:
+    """Blame the set-up for a temporary folder that is full or cannot be written."""
+    try:
+        yield
+    except OSError as error:
+        detail = f"{error.strerror}; set TMPDIR to a writable folder with room"
+        raise SetupError(Fault("temporary folder", "no room to unpack", detail)) from error
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
     """The choice most like a mistyped word."""
-    return difflib.get_close_matches(word, list(choices), n=1, cutoff=0)[0]
+    # difflib is slow, so it sees only the start of the few choices that share most with the word.
+    pairs = {word[at : at + 2] for at in range(min(len(word), 128))}
+    likely = heapq.nlargest(16, choices, key=lambda it: sum(pair in it for pair in pairs))
+    starts = {choice[:128]: choice for choice in likely}
+    return starts[difflib.get_close_matches(word[:128], starts, n=1, cutoff=0)[0]]

@@ -1,21 +1,82 @@
-"""Every limit on input. All but MAGNITUDE are checked from headers, before any decoding."""
+"""Every limit on input. Those on a submission follow the size of its targets."""
+
+import math
+import sys
+from typing import NamedTuple
 
 from denoise_score.errors import RefusedError
 
 PLANE_PIXELS = 16384 * 16384
 PLANES_PER_FILE = 1_000_000
+AXES = 32
 FILES = 100_000
-JSON_BYTES = 64 * 2**20
-HEADER_BYTES = 2**20
+FOLDER_DEPTH = 32
+NAME_LENGTH = 255
+TILE_BYTES = 128 * 2**20  # unless the tile is about as large as a plane
+JPEG_SCANS = 32
 MAGNITUDE = 1e30
 
-# A zip may unpack to this much more than its own size. Masks compress a thousandfold, so the
-# allowance follows the size of the job rather than a ratio.
-ZIP_GROWTH_BYTES = 256 * 2**20
-ZIP_GROWTH_BYTES_PER_TARGET_PIXEL = 32
-ZIP_DEPTH = 32
+
+class Allowance(NamedTuple):
+    """How much of something a submission may have: `shared`, and more for each part of a target."""
+
+    what: str
+    shared: int
+    per_file: int = 0
+    per_plane: int = 0
+    per_row: int = 0
+    per_pixel: float = 0
+
+
+# Each shared part costs well under a second, and the others about as much as scoring does.
+ENTRIES = Allowance("files and folders", 20_000, per_file=16)
+JOBS = Allowance("jobs", 1000, per_file=2)
+JSON_BYTES = Allowance("bytes of JSON", 8 * 2**20, per_file=2**14)
+JSON_OBJECTS = Allowance("JSON objects", 100_000, per_file=128)
+ZIP_INDEX_BYTES = Allowance("bytes in a zip's list of files", 3 * 2**20, per_file=2**11)
+ZIP_BYTES = Allowance("bytes from this zip", 128 * 2**20, 2**16, 2**12, per_pixel=32)
+PAGES = Allowance("pages", 10_000, per_plane=4, per_pixel=1 / 1024)
+TAGS = Allowance("TIFF tags", 1_000_000, per_plane=256, per_pixel=1 / 32)
+TILES = Allowance("strips or tiles", 20_000, per_plane=16, per_row=1, per_pixel=1 / 256)
+PADDING_BYTES = Allowance("bytes of tiles outside the image", 2**26, per_plane=2**19, per_pixel=12)
+METADATA_BYTES = Allowance("bytes of metadata", 2**25, 2**18, 2**15, per_pixel=1)
+PARSED_BYTES = Allowance("bytes of headers to parse", 2**22, 2**14, 2**11, per_pixel=1 / 16)
 
 
 def require_at_most(limit: int, found: int, what: str) -> None:
+    """Refuse a count that is over its limit."""
     if found > limit:
         raise RefusedError("over a limit", f"at most {limit:,} {what} are allowed, found {found:,}")
+
+
+class Budget:
+    """What may be spent on reading the predictions for targets of these shapes.
+
+    `share` is the part of each shared allowance that falls to them. With no shapes there is no
+    limit: that is the budget for a target, which comes from the organiser.
+    """
+
+    def __init__(self, *shapes: tuple[int, ...], share: float = 1) -> None:
+        self.is_limited = bool(shapes)
+        self._sizes = [share, len(shapes), 0, 0, 0]
+        for *leading, height, width in shapes:
+            planes = math.prod(leading)
+            self._sizes[2] += planes
+            self._sizes[3] += planes * height
+            self._sizes[4] += planes * height * width
+        self._left: dict[Allowance, int] = {}
+
+    def most(self, allowance: Allowance) -> int:
+        """The whole allowance."""
+        if not self.is_limited:
+            return sys.maxsize
+        return int(sum(a * b for a, b in zip(allowance[1:], self._sizes, strict=True)))
+
+    def spend(self, allowance: Allowance, amount: int) -> None:
+        """Use up some of an allowance, before doing the work that it stands for."""
+        if allowance not in self._left:
+            self._left[allowance] = self.most(allowance)
+        self._left[allowance] -= amount
+        if self._left[allowance] < 0:
+            detail = f"at most {self.most(allowance):,} {allowance.what} are allowed"
+            raise RefusedError("over a limit", f"{detail} for targets of this size")

@@ -119,8 +119,8 @@ def _dice_threshold(value: object) -> str | float:
 
 def _axes(value: object) -> str:
     axes = str(value).strip().upper()
-    if not re.fullmatch("[STCZ]*YX", axes) or len(set(axes)) < len(axes):
-        raise _bad(value, 'any of S, T, C and Z, once each, and then YX, such as "SCYX"')
+    if not re.fullmatch("[STCZ]*YXC?", axes) or len(set(axes)) < len(axes):
+        raise _bad(value, 'any of S, T, C and Z, once each, and then YX or YXC, such as "SCYX"')
     return axes
 
 

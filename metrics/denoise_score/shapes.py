@@ -1,17 +1,17 @@
 """Whether a prediction's shape fits its target's, and the likely cause if it does not."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError
-from denoise_score.readers.stack import Shape, Stack
+from denoise_score.readers.blocks import FEW_PLANES, recent
+from denoise_score.readers.stack import Shape, Stack, squeezed
 
-
-def squeezed(shape: Shape) -> Shape:
-    return tuple(length for length in shape if length != 1)
+_MOST_PIXELS_TO_TURN = 2**23
 
 
 def _fits(found: Shape, expected: Shape) -> bool:
@@ -37,7 +37,61 @@ def _as_grey(colour: Stack) -> Stack:
             )
         return grey
 
-    return replace(colour, shape=colour.shape[:-3] + colour.sides, decode=decode, samples=1)
+    shape, labels = colour.shape[:-3] + colour.sides, colour.labels[:-3] + colour.labels[-2:]
+    return replace(colour, shape=shape, decode=decode, samples=1, labels=labels)
+
+
+def _transposed(stack: Stack, order: Sequence[int], stored: Shape) -> Stack:
+    """The stack, whose shape is `stored` but for axes of length 1, with its axes in this order."""
+    # The axes from `split` on hold the new sides, and so are read together.
+    split = min(order[-2:])
+    shape, count = tuple(stored[axis] for axis in order), math.prod(stored[split:-2])
+
+    def block(index: int) -> Plane:
+        return np.stack([stack.decode(index * count + at) for at in range(count)])
+
+    def decode(index: int) -> Plane:
+        at = dict(zip(order, map(int, np.unravel_index(index, shape[:-2] or 1)), strict=False))
+        at = {axis: at[axis] for axis in order[:-2]}
+        outer = sum(at[axis] * math.prod(stored[axis + 1 : split]) for axis in range(split))
+        values = recent(block, outer) if count > 1 else stack.decode(outer)
+        inner = tuple(at.get(axis, slice(None)) for axis in range(split, len(stored)))
+        plane = values.reshape(stored[split:])[inner]
+        return plane if order[-2] < order[-1] else plane.T
+
+    long = [axis for axis, length in enumerate(stored) if length > 1]
+    letters = dict(zip(long, stack.labels, strict=False))
+    labels = "".join(letters.get(axis, "") for axis in order)
+    return replace(stack, shape=shape, decode=decode, labels=labels)
+
+
+def channels_in_front(stack: Stack) -> Stack:
+    """A stack that is stored channels-last, with its channels moved in front of Y."""
+    if stack.samples > 1:  # the file said so itself
+        return stack
+    if stack.ends_in_one or len(stack.shape) == 2:
+        return replace(stack, shape=(*stack.shape[:-2], 1, *stack.sides))
+    *leading, y, x, channels = range(len(stack.shape))
+    return _transposed(stack, (*leading, channels, y, x), stack.shape)
+
+
+def _by_labels(prediction: Stack, target: Stack) -> Stack:
+    """The prediction in the order of the target's labels, if only that order fits its lengths."""
+    ours, theirs = prediction.labels, target.labels
+    if ours == theirs or sorted(ours) != sorted(theirs) or len(ours) < 2:
+        return prediction
+    stored, order = squeezed(prediction.shape), [ours.index(letter) for letter in theirs]
+    if tuple(stored[axis] for axis in order) != squeezed(target.shape):
+        return prediction
+    together = math.prod(stored[min(order[-2:]) :])
+    is_costly = together > max(_MOST_PIXELS_TO_TURN, FEW_PLANES * math.prod(target.sides))
+    if stored == squeezed(target.shape) or is_costly or prediction.is_sequential:
+        raise RefusedError(
+            "axes in another order",
+            f"the target's axes are labelled {theirs}, but these are labelled {ours}, with "
+            f"lengths {stored}; save it in the order {theirs}, and label it so or not at all",
+        )
+    return _transposed(prediction, order, stored)
 
 
 def _likely_cause(prediction: Stack, target: Stack) -> str:
@@ -70,12 +124,25 @@ def _likely_cause(prediction: Stack, target: Stack) -> str:
     return "it may be another image; check the file's name"
 
 
-def fit(prediction: Stack, target: Stack) -> Stack:
-    """The prediction as a stack with one plane for each of the target's."""
-    if _fits(prediction.shape, target.shape):
-        return prediction
-    is_colour = 2 <= prediction.samples <= 4 and target.samples == 1
-    if is_colour and _fits(prediction.shape[:-3] + prediction.sides, target.shape):
-        return _as_grey(prediction)
+def _fitted(prediction: Stack, target: Stack) -> Stack | None:
+    ordered = _by_labels(prediction, target)
+    if _fits(ordered.shape, target.shape):
+        return ordered
+    if 2 <= prediction.samples <= 4 and target.samples == 1:
+        return _fitted(_as_grey(prediction), target)
+    return None
+
+
+def fit(prediction: Stack, target: Stack, channels_last: bool = False) -> Stack:
+    """The prediction as a stack with one plane for each of the target's.
+
+    With `channels_last`, the rules say that files are stored so, and the target's have been moved.
+    """
+    *leading, height, width = squeezed(prediction.shape[:-2]) + prediction.sides
+    is_last = channels_last and (*leading[-1:], height) == target.sides
+    if is_last and width == target.shape[-3]:
+        prediction = channels_in_front(prediction)
+    if fitted := _fitted(prediction, target):
+        return fitted
     cause = _likely_cause(prediction, target)
     raise RefusedError("wrong shape", f"expected {target.shape}, found {prediction.shape}: {cause}")

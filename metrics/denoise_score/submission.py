@@ -1,25 +1,28 @@
 """Opens a submission: one stack of the right shape for each target, or all that is wrong."""
 
 import contextlib
+import functools
 import math
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from denoise_score import limits
 from denoise_score.cases import Target
 from denoise_score.challenge import Targets
 from denoise_score.errors import Fault, RefusedError, SubmissionError
-from denoise_score.files.archive import is_zip, no_room, unpack
-from denoise_score.files.listing import Boundary, File, list_files, shared_folders
-from denoise_score.files.names import case_name, fold, is_archive, is_companion, is_image, some_of
-from denoise_score.files.pairing import Offer, pair
-from denoise_score.readers import forget_decoded, open_stack
+from denoise_score.files.archive import is_zip, open_archive
+from denoise_score.files.names import case_name, fold, some_of
+from denoise_score.files.pairing import pair
+from denoise_score.files.source import Source
+from denoise_score.readers import open_stack
+from denoise_score.readers.blocks import forget_decoded
 from denoise_score.readers.stack import Stack
 from denoise_score.shapes import fit
 from denoise_score.workers import Workers
 
+_MOST_STRAY_FAULTS = 100
 _PIXELS_PER_TASK = 2**22
 
 
@@ -60,43 +63,28 @@ def pixel_faults(images: Sequence[Image], workers: Workers, private: bool = Fals
     return list(faults.values())
 
 
-def _offers(
-    path: Path, boundary: Boundary, targets: Targets, faults: list[Fault]
-) -> tuple[list[Offer], list[File]]:
-    """The files that may be predictions, and the other files."""
-    if path.is_file() and is_archive(path.name):
-        raise RefusedError("unsupported archive", "expected a folder, a zip or an image; unpack it")
-    if path.is_file():
-        is_one_to_one = targets.found.path.is_file()
-        claim = targets.found.path.name if is_one_to_one else path.name
-        return [Offer(claim, File(path, (path.name,)))], []
-    files = list_files(path, boundary, faults)
-    root = shared_folders(files)
-    if listing := next((f for f in files if f.parts == (*root, "predictions.json")), None):
-        from denoise_score.files.grand_challenge import job_offers
-
-        return job_offers(listing, boundary, faults), []
-    others = [file for file in files if not (is_image(file.name) or is_companion(file.name))]
-    return [Offer(file.name, file) for file in files if is_image(file.name)], others
-
-
-def _match(path: Path, targets: Targets, faults: list[Fault]) -> Submission:
-    boundary = Boundary.around(path.parent if path.is_file() else path, targets.found.path)
-    offers, others = _offers(path, boundary, targets, faults)
+def _match(source: Source, targets: Targets, workers: Workers, faults: list[Fault]) -> Submission:
+    offers, others = source.offers(faults)
+    del faults[len(targets.found.targets) + _MOST_STRAY_FAULTS :]
     files, spare = pair(targets.files, targets.found.datasets, offers, others, faults)
+    pairs = [(target, file) for target, file in zip(targets.files, files, strict=True) if file]
+    refusals = source.fetch([file.path for _, file in pairs], workers)
     predictions = {}
-    for target, file in zip(targets.files, files, strict=True):
-        if file:
-            try:
-                stack = fit(open_stack(file.path, boundary.admit), target.stack)
-                predictions[target] = Image(file.label, stack)
-            except RefusedError as refusal:
-                faults.append(refusal.of(file.label))
+    for target, file in pairs:
+        # Stored channels-last, a TIFF may have a page for each row.
+        budget = limits.Budget(*{target.stack.shape, target.stored_shape}, share=1 / len(files))
+        try:
+            if file.path in refusals:
+                raise refusals[file.path]
+            stack = open_stack(file.path, budget, functools.partial(source.locate, file))
+            predictions[target] = Image(file.label, fit(stack, target.stack, target.channels_last))
+        except RefusedError as refusal:
+            faults.append(refusal.of(file.label))
     # With one dataset chosen, the files for the others are no surprise.
     expected = {fold(it.name) for it in targets.found.targets} - {
         fold(it.name) for it in targets.files
     }
-    unused = [file.label for file in spare + others if fold(case_name(file.name)) not in expected]
+    unused = [it.label for it in spare + others if fold(case_name(it.mended[-1])) not in expected]
     notes = [f"these files match no case and are ignored: {some_of(unused)}"] if unused else []
     return Submission(predictions, notes)
 
@@ -107,19 +95,16 @@ def open_submission(path: Path, targets: Targets, workers: Workers) -> Iterator[
     if not (path.is_dir() or path.is_file()):
         raise SubmissionError(Fault(str(path), "not found", "expected a folder, a zip or an image"))
     faults: list[Fault] = []
+    # With one dataset chosen, the files for the others may be there too.
+    unscored = [(1, 1)] * (len(targets.found.targets) - len(targets.files))
+    budget = limits.Budget(*(target.stack.shape for target in targets.files), *unscored)
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(forget_decoded)
-        folder = path
         try:
-            if is_zip(path):
-                try:
-                    scratch = tempfile.TemporaryDirectory(prefix="denoise-score-")
-                except OSError as error:
-                    raise no_room(error) from error
-                folder = Path(cleanup.enter_context(scratch))
-                pixels = sum(math.prod(target.stack.shape) for target in targets.files)
-                unpack(path, folder, pixels, workers, faults)
-            submission = _match(folder, targets, faults)
+            archive = cleanup.enter_context(open_archive(path, budget)) if is_zip(path) else None
+            submission = _match(
+                Source(path, archive, targets.found.path, budget), targets, workers, faults
+            )
         except RefusedError as refusal:
             raise SubmissionError(*faults, refusal.of(path.name or "submission")) from refusal
         if faults:

@@ -1,35 +1,52 @@
-"""Unpacks a zipped submission, once its table of contents has been found harmless."""
+"""A zipped submission. Only the members that are needed are unpacked, under names of our own."""
 
+import contextlib
+import io
+import re
 import stat
+import tempfile
 import threading
 import zipfile
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from collections.abc import Iterator
+from pathlib import Path
 
 from denoise_score import limits
-from denoise_score.errors import Fault, RefusedError, SetupError, damaged
-from denoise_score.files.listing import leaves_submission
-from denoise_score.files.names import is_junk
-from denoise_score.readers.stack import decoding
+from denoise_score.errors import (
+    Fault,
+    RefusedError,
+    damaged,
+    decoding,
+    reading,
+    writing_temporary_files,
+)
+from denoise_score.files.listing import File, is_unwanted, leaves_submission
+from denoise_score.files.names import mend, split_path
 from denoise_score.workers import Workers
 
 _PIECE_BYTES = 2**20
+_ENCRYPTED, _UTF_8 = 1, 0x800  # a member's flags
 
 
 def is_zip(path: Path) -> bool:
+    """Whether this is a file that is named as a zip."""
     return path.suffix.lower() == ".zip" and path.is_file()
 
 
-def _open(path: Path) -> zipfile.ZipFile:
-    try:  # macOS writes UTF-8 names without saying so
-        return zipfile.ZipFile(path, metadata_encoding="utf-8")
-    except UnicodeDecodeError:
-        return zipfile.ZipFile(path)
+class _Guarded(io.BufferedReader):
+    """zipfile reads a zip's whole list of files at once, and then parses it. This stops it."""
+
+    most = 0
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        limits.require_at_most(self.most, size or 0, limits.ZIP_INDEX_BYTES.what)
+        return super().read(size)
 
 
-def _check(member: zipfile.ZipInfo, name: PureWindowsPath) -> None:
-    if name.anchor or ".." in name.parts or stat.S_ISLNK(member.external_attr >> 16):
+def _check(member: zipfile.ZipInfo, parts: list[str]) -> None:
+    is_rooted = re.match(r"[/\\]|[A-Za-z]:", member.filename)
+    if is_rooted or ".." in parts or stat.S_ISLNK(member.external_attr >> 16):
         raise leaves_submission("a zip member may be no link, and its path")
-    if member.flag_bits & 1:
+    if member.flag_bits & _ENCRYPTED:
         raise RefusedError("unsupported zip", "it is encrypted; zip it without a password")
     # zipfile inflates the other methods without a bound.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -38,78 +55,83 @@ def _check(member: zipfile.ZipInfo, name: PureWindowsPath) -> None:
             f"expected Deflate or no compression, found method {member.compress_type}; "
             "zip it with `python -m zipfile -c`",
         )
+    if member.header_offset < 0 or member.compress_size > 1.25 * member.file_size + 1024:
+        raise damaged("the zip gives it an impossible place or size")
 
 
-def _members(archive: zipfile.ZipFile, faults: list[Fault]) -> dict[PurePosixPath, zipfile.ZipInfo]:
-    members = {}
-    for member in archive.infolist():
-        name = PureWindowsPath(member.filename)  # takes both kinds of slash
-        is_wanted = not member.filename.endswith(("/", "\\")) and name.parts
-        if not is_wanted or any(is_junk(part) and part != ".." for part in name.parts):
-            continue
+class Archive:
+    """An open zip, and the temporary `folder` for its members."""
+
+    def __init__(self, archive: zipfile.ZipFile, folder: Path, budget: limits.Budget) -> None:
+        self._archive, self.folder, self._budget = archive, folder, budget
+        self._packed: dict[Path, zipfile.ZipInfo] = {}
+        self._refusals: dict[Path, RefusedError] = {}
+        self._abandoned = threading.Event()
+
+    def files(self, faults: list[Fault]) -> list[File]:
+        """The members that are not junk, sorted, each with the path that it would unpack to."""
+        members = self._archive.infolist()
+        files: dict[tuple[str, ...], Path] = {}
+        self._budget.spend(limits.ENTRIES, len(members))
+        for member in members:
+            name = member.filename
+            limits.require_at_most(
+                limits.FOLDER_DEPTH, len(split_path(name)) - 1, "levels of folders"
+            )
+            if is_unwanted(name):
+                continue
+            parts = split_path(name)
+            limits.require_at_most(limits.NAME_LENGTH, max(map(len, parts)), "characters in a name")
+            if not member.flag_bits & _UTF_8:  # macOS writes UTF-8 names without saying so
+                parts = [*map(mend, parts)]
+            try:
+                _check(member, parts)
+                if (place := tuple(parts)) in files:
+                    raise RefusedError("ambiguous case", "the zip holds this name twice; keep one")
+                files[place] = self.folder / f"{self.folder.name}-{len(files)}"
+                self._packed[files[place]] = member
+            except RefusedError as refusal:
+                faults.append(refusal.of(parts[-1]))
+        return [File(files[place], place) for place in sorted(files)]
+
+    def unpack(self, paths: list[Path], workers: Workers) -> dict[Path, RefusedError]:
+        """Unpack those of these files that are still packed, and say which are damaged."""
+        wanted = [(path, self._packed.pop(path)) for path in paths if path in self._packed]
+        self._budget.spend(limits.ZIP_BYTES, sum(member.file_size for _, member in wanted))
+        with writing_temporary_files():
+            for path, _ in wanted:  # here, so that no worker adds one while the folder is removed
+                path.touch()
+            try:
+                list(workers.map(self._extract, wanted))
+            except BaseException:
+                self._abandoned.set()
+                raise
+        return self._refusals
+
+    def _extract(self, item: tuple[Path, zipfile.ZipInfo]) -> None:
+        path, member = item
         try:
-            _check(member, name)
-            if (place := PurePosixPath(*name.parts)) in members:
-                raise RefusedError("ambiguous case", "the zip holds this name twice; keep one")
-            members[place] = member
-        except RefusedError as refusal:
-            faults.append(refusal.of(name.name))
-    return members
-
-
-def unpack(
-    path: Path, folder: Path, target_pixels: int, workers: Workers, faults: list[Fault]
-) -> None:
-    """Write the zip's files into `folder`. A damaged member is a fault and is left out."""
-    with decoding():
-        archive = _open(path)
-    abandoned = threading.Event()
-
-    def extract(item: tuple[PurePosixPath, zipfile.ZipInfo]) -> Fault | None:
-        name, member = item
-        try:
-            with decoding():
-                source = archive.open(member)
-            with source, open(folder / name, "r+b") as copy:
-                while not abandoned.is_set():
-                    with decoding():
+            with reading(), decoding():
+                source = self._archive.open(member)
+            with source, open(path, "r+b") as copy:
+                while not self._abandoned.is_set():
+                    with reading(), decoding():
                         piece = source.read(_PIECE_BYTES)
                     if not copy.write(piece):
                         break
         except RefusedError as refusal:
-            (folder / name).unlink()
-            return refusal.of(str(name))
-        return None
-
-    with archive:
-        limits.require_at_most(limits.FILES, len(archive.infolist()), "files and folders")
-        members = _members(archive, faults)
-        growth = limits.ZIP_GROWTH_BYTES + limits.ZIP_GROWTH_BYTES_PER_TARGET_PIXEL * target_pixels
-        size = sum(member.file_size for member in members.values())
-        limits.require_at_most(path.stat().st_size + growth, size, "bytes from this zip")
-        _create(folder, list(members))
-        try:
-            faults += filter(None, workers.map(extract, list(members.items())))
-        except OSError as error:
-            raise no_room(error) from error
-        finally:
-            abandoned.set()
+            self._refusals[path] = refusal
 
 
-def _create(folder: Path, names: list[PurePosixPath]) -> None:
-    """Make the files here, so that no worker adds one while the folder is being removed."""
-    depth = max((len(name.parts) for name in names), default=0)
-    limits.require_at_most(limits.ZIP_DEPTH, depth, "levels of folders")
-    places = {place for name in names for place in (name, *name.parents)}
-    limits.require_at_most(limits.FILES, len(places) - 1, "files and folders")
-    try:
-        for name in names:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).touch(exist_ok=False)
-    except OSError as error:
-        raise damaged(f"a member's name cannot be used ({error.strerror})") from error
-
-
-def no_room(error: OSError) -> SetupError:
-    detail = f"{error.strerror}; set TMPDIR to a writable folder with room"
-    return SetupError(Fault("temporary folder", "cannot unpack a zip", detail))
+@contextlib.contextmanager
+def open_archive(path: Path, budget: limits.Budget) -> Iterator[Archive]:
+    """The zip at this path. What is unpacked from it is removed at the end."""
+    with contextlib.ExitStack() as cleanup:
+        with reading():
+            file = cleanup.enter_context(_Guarded(io.FileIO(path)))
+            file.most = budget.most(limits.ZIP_INDEX_BYTES)
+            with decoding():
+                archive = cleanup.enter_context(zipfile.ZipFile(file))
+        with writing_temporary_files():
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="denoise-score-"))
+        yield Archive(archive, Path(folder), budget)

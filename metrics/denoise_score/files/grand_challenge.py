@@ -1,25 +1,27 @@
 """Grand Challenge's layout: predictions.json lists jobs, each with one image in and one out."""
 
 import json
-import os
+from collections import defaultdict
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
 from denoise_score import limits
-from denoise_score.errors import Fault, RefusedError
+from denoise_score.errors import Fault, RefusedError, reading
 from denoise_score.files.listing import Boundary, File
-from denoise_score.files.names import is_image, is_junk
+from denoise_score.files.names import is_image
 from denoise_score.files.pairing import Offer
-from denoise_score.readers.stack import decoding
+
+_Name = Annotated[str, msgspec.Meta(max_length=limits.NAME_LENGTH)]
 
 
 class _Image(msgspec.Struct):
-    name: str | None = None
+    name: _Name | None = None
 
 
 class _Socket(msgspec.Struct):
-    relative_path: str | None = None
+    relative_path: _Name | None = None
 
 
 class _Value(msgspec.Struct):
@@ -29,7 +31,7 @@ class _Value(msgspec.Struct):
 
 
 class _Job(msgspec.Struct):
-    pk: str | int
+    pk: _Name | int
     inputs: list[_Value]
     outputs: list[_Value]
 
@@ -38,19 +40,23 @@ def _bad(detail: str) -> RefusedError:
     return RefusedError("bad predictions.json", detail)
 
 
-def _read_jobs(path: Path) -> list[_Job]:
-    with decoding():
-        limits.require_at_most(limits.JSON_BYTES, path.stat().st_size, "bytes of JSON")
+def _read_jobs(path: Path, budget: limits.Budget) -> list[_Job]:
+    with reading():
+        budget.spend(limits.JSON_BYTES, path.stat().st_size)
         text = path.read_bytes()
+    # msgspec builds nothing but the objects that are asked for, so these bound its memory.
+    budget.spend(limits.JSON_OBJECTS, text.count(b"{"))
     try:
-        jobs = msgspec.convert(json.loads(text), list[_Job])
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        jobs = msgspec.json.decode(text.decode(json.detect_encoding(text)), type=list[_Job])
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise _bad(f"expected Grand Challenge's list of jobs ({error})") from error
-    limits.require_at_most(limits.FILES, len(jobs), "jobs")
+    budget.spend(limits.JOBS, len(jobs))
     return jobs
 
 
-def _offer(job: _Job, root: Path, boundary: Boundary) -> Offer:
+def _offer(
+    job: _Job, root: Path, boundary: Boundary, folders: dict[tuple[str, ...], list[File]]
+) -> Offer:
     names = [value.image.name for value in job.inputs if value.image]
     sockets = [value.socket or value.interface for value in job.outputs if value.image]
     if len(names) != 1 or len(sockets) != 1:
@@ -58,25 +64,32 @@ def _offer(job: _Job, root: Path, boundary: Boundary) -> Offer:
     if not names[0] or not sockets[0] or sockets[0].relative_path is None:
         raise _bad("expected a name for the input image and a relative_path for the output")
     place = root / str(job.pk) / "output" / sockets[0].relative_path
-    with decoding():
-        folder = boundary.admit(place, "a job's pk and relative_path")
-        entries = sorted(os.listdir(folder)) if folder.is_dir() else []
-        paths = [boundary.admit(folder / name, "a link") for name in entries if not is_junk(name)]
-        paths = [path for path in paths if path.is_file()]
-    if len(paths) > 1:  # an MHD header comes with its data
-        paths = [path for path in paths if is_image(path.name)] or paths
-    if len(paths) != 1:
-        cause = "ambiguous case" if paths else "missing case"
-        raise RefusedError(cause, f"expected one output file for {names[0]}, found {len(paths)}")
-    return Offer(names[0], File(paths[0], (f"the output for {names[0]}",)))
+    limits.require_at_most(
+        limits.FOLDER_DEPTH, len(place.parts) - len(root.parts), "levels of folders"
+    )
+    folder = boundary.admit(place, "a job's pk and relative_path")
+    files = folders.get(folder.parts[len(boundary.root.parts) :], [])
+    if len(files) != 1:
+        cause = "ambiguous case" if files else "missing case"
+        raise RefusedError(cause, f"expected one output file for {names[0]}, found {len(files)}")
+    return Offer(names[0], File(files[0].path, (f"the output for {names[0]}",)))
 
 
-def job_offers(listing: File, boundary: Boundary, faults: list[Fault]) -> list[Offer]:
+def job_offers(
+    listing: File, files: list[File], boundary: Boundary, budget: limits.Budget, faults: list[Fault]
+) -> list[Offer]:
     """Each job's output file, under the name of its input."""
-    offers = []
-    for job in sorted(_read_jobs(listing.path), key=lambda job: str(job.pk)):
+    by_parts = defaultdict(list)
+    for file in files:
+        by_parts[file.mended[:-1]].append(file)
+    # Images go first, since an MHD header comes with its data.
+    folders = {
+        parts: [it for it in own if is_image(it.name)] or own for parts, own in by_parts.items()
+    }
+    root, offers = boundary.root.joinpath(*listing.mended[:-1]), []
+    for job in sorted(_read_jobs(listing.path, budget), key=lambda job: str(job.pk)):
         try:
-            offers.append(_offer(job, listing.path.parent, boundary))
+            offers.append(_offer(job, root, boundary, folders))
         except RefusedError as refusal:
             names = [value.image.name for value in job.inputs if value.image and value.image.name]
             faults.append(refusal.of(names[0] if names else "a job"))

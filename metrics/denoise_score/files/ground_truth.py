@@ -86,7 +86,7 @@ def find_ground_truth(
         files = images = [File(path, (path.name,))]
     else:
         try:
-            files = list_files(path, None, faults)
+            files = list_files(path, faults)
         except RefusedError as refusal:
             raise SetupError(refusal.of(str(path))) from refusal
         images = [file for file in files if is_image(file.name)]
@@ -94,7 +94,7 @@ def find_ground_truth(
         detail = "expected a folder of images or one image; an archive must be unpacked first"
         raise SetupError(Fault(str(path), "no targets", detail))
 
-    wrappers = shared_folders(images)
+    wrappers = shared_folders(image.parts for image in images)
     try:
         rules_file = config or _rules_file(files, wrappers)
         rules = (load_rules(rules_file) if rules_file else Rules()).overridden(overrides)

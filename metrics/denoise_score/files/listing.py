@@ -2,13 +2,14 @@
 
 import itertools
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from denoise_score import limits
-from denoise_score.errors import Fault, RefusedError
-from denoise_score.files.names import is_junk
+from denoise_score.errors import Fault, RefusedError, require_resources
+from denoise_score.files.names import is_junk, mend, split_path
 
 
 class File(NamedTuple):
@@ -24,6 +25,13 @@ class File(NamedTuple):
     @property
     def label(self) -> str:
         return "/".join(self.parts)
+
+    @property
+    def mended(self) -> tuple[str, ...]:
+        """The parts as they were before a platform's unzip, which mangles `\\` and UTF-8."""
+        if (label := self.label).isascii() and "\\" not in label:
+            return self.parts
+        return tuple(map(mend, split_path(label)))
 
 
 def leaves_submission(what: str) -> RefusedError:
@@ -53,7 +61,10 @@ class Boundary:
     def admit(self, path: Path, what: str = "a header's ElementDataFile") -> Path:
         if "\0" in str(path):
             raise leaves_submission(what)
-        real = real_path(path)
+        try:
+            real = real_path(path)
+        except (RecursionError, UnicodeError):  # a chain of a thousand links, or no name at all
+            raise leaves_submission(what) from None
         if not real.is_relative_to(self.root) or (
             self.targets and real.is_relative_to(self.targets)
         ):
@@ -61,7 +72,15 @@ class Boundary:
         return real
 
 
-def list_files(root: Path, boundary: Boundary | None, faults: list[Fault]) -> list[File]:
+def is_unwanted(path: str) -> bool:
+    """Whether a path from a zip is junk, lies in junk, or stands for a folder."""
+    parts = split_path(path)
+    return not parts or path.endswith(("/", "\\")) or any(is_junk(it) for it in parts if it != "..")
+
+
+def list_files(
+    root: Path, faults: list[Fault], boundary: Boundary | None = None, most: int = limits.FILES
+) -> list[File]:
     """The regular files below `root`, without junk, sorted. With no boundary, links are trusted."""
     files, seen = [], 0
     excluded = str(boundary.targets) if boundary else ""
@@ -70,13 +89,18 @@ def list_files(root: Path, boundary: Boundary | None, faults: list[Fault]) -> li
         parts, trail = folders.pop()
         try:
             with os.scandir(trail[-1]) as listing:
-                entries = [e for e in listing if not is_junk(e.name) and e.path != excluded]
+                entries = list(itertools.islice(listing, most + 1 - seen))
         except OSError as error:
+            require_resources(error)
             faults.append(Fault("/".join(parts) or ".", "unreadable folder", str(error.strerror)))
             continue
         seen += len(entries)
-        limits.require_at_most(limits.FILES, seen, "files and folders")
+        limits.require_at_most(most, seen, "files and folders")
+        if boundary:
+            limits.require_at_most(limits.FOLDER_DEPTH, len(parts), "levels of folders")
         for entry in entries:
+            if (is_unwanted if boundary else is_junk)(entry.name) or entry.path == excluded:
+                continue
             file = File(trail[-1] / entry.name, (*parts, entry.name))
             if not entry.is_symlink():
                 is_folder, is_file = entry.is_dir(), entry.is_file()
@@ -99,7 +123,7 @@ def list_files(root: Path, boundary: Boundary | None, faults: list[Fault]) -> li
     return sorted(files, key=lambda file: file.parts)
 
 
-def shared_folders(files: list[File]) -> tuple[str, ...]:
-    """The wrapper folders that all the files lie in."""
-    levels = zip(*(file.parts[:-1] for file in files), strict=False)
+def shared_folders(paths: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    """The wrapper folders that all the files with these parts lie in."""
+    levels = zip(*(path[:-1] for path in paths), strict=False)
     return tuple(names[0] for names in itertools.takewhile(lambda n: len(set(n)) == 1, levels))

@@ -1,5 +1,6 @@
 """What a file's name says about it."""
 
+import contextlib
 import re
 import unicodedata
 
@@ -40,6 +41,19 @@ def case_name(file_name: str) -> str:
 def fold(name: str) -> str:
     """What two spellings of a name share if they differ only in letter case or Unicode form."""
     return unicodedata.normalize("NFKC", name).casefold()
+
+
+def mend(name: str) -> str:
+    """The name as it was written, if an unzip has read its UTF-8 as code page 437."""
+    if not name.isascii():
+        with contextlib.suppress(UnicodeError):
+            return unicodedata.normalize("NFC", name).encode("cp437").decode()
+    return name
+
+
+def split_path(path: str) -> list[str]:
+    """The folders and the name in a path with either kind of slash."""
+    return [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
 
 
 def some_of(names: list[str]) -> str:

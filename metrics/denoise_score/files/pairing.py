@@ -1,15 +1,16 @@
 """Decides which of a submission's files answers which target."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from denoise_score.errors import Fault, nearest
 from denoise_score.files.listing import File
-from denoise_score.files.names import case_name, fold, is_archive, some_of
+from denoise_score.files.names import case_name, fold, is_archive, mend, some_of, split_path
 
 # Finding the nearest name is slow, so it is done for a few cases and among so many files.
-_MOST_SUGGESTIONS, _MOST_SEARCHED = 20, 2000
+_MOST_SUGGESTIONS, _MOST_SEARCHED = 20, 500
 
 
 class Named(Protocol):
@@ -50,22 +51,38 @@ def pair(
 ) -> tuple[list[File | None], list[File]]:
     """The file for each target, and the offers left over. `others` are files that are no images."""
     known = {fold(dataset) for dataset in datasets}
-    by_name: dict[str, dict[str | None, list[File]]] = defaultdict(lambda: defaultdict(list))
-    for claim, file in offers:
-        dataset = next((name for name in map(fold, file.parts[-2::-1]) if name in known), None)
-        by_name[fold(case_name(claim))][dataset].append(file)
     namesakes = Counter(fold(target.name) for target in targets)
     scored = {None, *(fold(target.dataset) for target in targets)}
 
-    def candidates(target: Named) -> list[File]:
-        by_dataset = by_name[fold(target.name)]
-        if (own := by_dataset.get(fold(target.dataset), [])) or namesakes[fold(target.name)] > 1:
-            return own
-        return [
-            file for dataset, files in by_dataset.items() if dataset in scored for file in files
-        ]
+    @functools.cache
+    def dataset_of(folders: tuple[str, ...]) -> str | None:
+        return next((name for name in map(fold, folders[::-1]) if name in known), None)
 
-    found = [list({file.path: file for file in candidates(t)}.values()) for t in targets]
+    def match(claims: list[tuple[str, str | None, File]]) -> list[list[File]]:
+        by_name: dict[str, dict[str | None, list[File]]] = defaultdict(lambda: defaultdict(list))
+        for claim, dataset, file in claims:
+            by_name[fold(case_name(claim))][dataset].append(file)
+        found = []
+        for target in targets:
+            by_dataset = by_name[name := fold(target.name)]
+            files = by_dataset.get(fold(target.dataset), [])
+            if not files and namesakes[name] == 1:
+                files = [it for key, own in by_dataset.items() if key in scored for it in own]
+            found.append(list({file.path: file for file in files}.values()))
+        return found
+
+    # Names count as they are first, and then as they were before a platform's unzip.
+    plain, mended = [], []
+    for claim, file in offers:
+        as_is = claim, dataset_of(file.parts[:-1]), file
+        as_was = mend((split_path(claim) or [claim])[-1]), dataset_of(file.mended[:-1]), file
+        plain += [as_is] * (as_is[1] is not None or as_was[1] is None or "\\" in claim)
+        mended += [as_was] * (as_was != as_is)
+    found = match(plain)
+    if mended:
+        taken = {file.path for files in found for file in files}
+        second = match([claim for claim in mended if claim[2].path not in taken])
+        found = [first or other for first, other in zip(found, second, strict=True)]
     used = {file.path for files in found for file in files}
     spare = [offer for offer in offers if offer.file.path not in used]
     refused = {fold(case_name(fault.subject.rpartition("/")[2])) for fault in faults}

@@ -3,41 +3,42 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from denoise_score.errors import RefusedError
+from denoise_score.errors import RefusedError, reading
+from denoise_score.limits import Budget
 from denoise_score.readers.metaimage import open_metaimage
 from denoise_score.readers.npy import open_npy
-from denoise_score.readers.raw import recent_chunk
-from denoise_score.readers.stack import Stack, decoding, recent_block
+from denoise_score.readers.stack import Stack
 
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PICTURE_MARKS = {b"\x89PNG": "PNG", b"\xff\xd8\xff": "JPEG", b"BM": "BMP"}
 
 
-def open_stack(path: Path, admit: Callable[[Path], Path] = Path) -> Stack:
-    """Read and check a header. `admit` vets the path of any data file that the header names."""
-    with decoding(), open(path, "rb") as file:
+def open_stack(
+    path: Path, budget: Budget | None = None, locate: Callable[[str], Path] | None = None
+) -> Stack:
+    """Read and check a header.
+
+    A prediction comes with the `budget` of its target, and with `locate`, which finds and vets
+    any data file that the header names.
+    """
+    budget = budget or Budget()
+    with reading(), open(path, "rb") as file:
         start = file.read(1024)
         if start.startswith(_TIFF_MARKS):
             from denoise_score.readers.tiff import open_tiff
 
-            return open_tiff(path, file)
+            return open_tiff(path, file, budget)
         if start.startswith(b"\x93NUMPY"):
-            return open_npy(path)
+            return open_npy(path, start)
         for mark, kind in _PICTURE_MARKS.items():
             if start.startswith(mark):
                 from denoise_score.readers.picture import open_picture
 
-                return open_picture(path, kind)
+                return open_picture(path, kind, budget)
         if b"NDims" in start or b"ObjectType" in start:
-            return open_metaimage(path, admit)
+            return open_metaimage(path, budget, locate or path.parent.joinpath)
     raise RefusedError(
         "not an image",
         "expected TIFF, MHA, MHD, PNG, JPEG, BMP or .npy, "
         f"found {'other bytes' if start else 'an empty file'}; write or upload it again",
     )
-
-
-def forget_decoded() -> None:
-    """Free the few blocks of pixels that the readers keep."""
-    recent_block.cache_clear()
-    recent_chunk.cache_clear()

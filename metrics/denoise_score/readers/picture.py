@@ -1,54 +1,82 @@
-"""PNG, JPEG and BMP."""
+"""PNG, JPEG and BMP files."""
 
+import io
+import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-import imagecodecs
 import numpy as np
-from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin
-from PIL.ImageFile import ImageFile
 
+from denoise_score import limits
 from denoise_score.arrays import Plane
-from denoise_score.errors import RefusedError
-from denoise_score.readers.stack import Stack, split_samples
+from denoise_score.errors import damaged, decoding
+from denoise_score.readers.blocks import recent
+from denoise_score.readers.jpeg import decode_jpeg, jpeg_shape
+from denoise_score.readers.png import decode_png, png_shape, with_grey_palette
+from denoise_score.readers.stack import Shape, Stack
 
-# Not Image.open, whose own limit on size is below ours.
-_OPENERS: dict[str, type[ImageFile]] = {
-    "PNG": PngImagePlugin.PngImageFile,
-    "JPEG": JpegImagePlugin.JpegImageFile,
-    "BMP": BmpImagePlugin.BmpImageFile,
+
+def _open_bmp(data: bytes) -> Any:
+    from PIL.BmpImagePlugin import BmpImageFile  # Image.open's limit on size is below ours
+
+    with decoding():
+        return BmpImageFile(io.BytesIO(data))
+
+
+def _bmp_shape(data: bytes) -> Shape:
+    image = _open_bmp(data)
+    return image.height, image.width, len(image.getbands())
+
+
+def _require_all_runs(data: bytes, at: int, height: int, width: int, per_byte: int) -> None:
+    """Run-length coding can skip pixels, which Pillow would leave black."""
+    for _ in range(height):
+        done = 0
+        while at + 1 < len(data) and (data[at] or data[at + 1] > 2) and done < width + 8:
+            done += data[at] or data[at + 1]
+            at += 2 if data[at] else 2 + 2 * math.ceil(data[at + 1] / per_byte / 2)
+        if done < width or data[at : at + 2] not in (b"\0\0", b"\0\1", b""):
+            raise damaged("its runs of pixels do not fill its rows")
+        at += 2
+
+
+def _decode_bmp(data: bytes) -> Plane:
+    image = _open_bmp(data)
+    if (per_byte := image.info["compression"]) in (1, 2):  # RLE8 and RLE4
+        _require_all_runs(data, image.tile[0].offset, image.height, image.width, per_byte)
+    with decoding():
+        # "1" is Pillow's name for a black and white palette.
+        values = np.atleast_3d(np.asarray(image.convert("L") if image.mode == "1" else image))
+        palette = image.getpalette() if image.mode == "P" else None
+    return with_grey_palette(values, bytes(palette)) if palette else values
+
+
+def _decode_jpeg(data: bytes) -> Plane:
+    values = decode_jpeg(data)
+    return ~values if values.shape[-1] == 4 else values  # files hold CMYK inverted
+
+
+_FORMATS: dict[str, tuple[Callable[[bytes], Shape], Callable[[bytes], Plane]]] = {
+    "PNG": (png_shape, decode_png),
+    "JPEG": (jpeg_shape, _decode_jpeg),
+    "BMP": (_bmp_shape, _decode_bmp),
 }
-# PNG layouts that Pillow would cut to 8 bits, with their samples, or stretch, with the factor.
-_DEEP_COLOUR = {"LA;16B": 2, "RGB;16B": 3, "RGBA;16B": 4}
-_STRETCHED = {"L;2": 85, "L;4": 17}
 
 
-def _pixels(image: ImageFile) -> Plane:
-    if image.format == "BMP" and image.mode == "1":  # Pillow's name for a black and white palette
-        return np.asarray(image.convert("L"))
-    values = np.asarray(image)
-    if image.mode == "P":
-        palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3)
-        if np.all(palette == palette[:, :1]):
-            return np.take(palette[:, 0], values)
-    return values
+def open_picture(path: Path, kind: str, budget: limits.Budget) -> Stack:
+    """A file of one of these kinds."""
+    read_shape, decode = _FORMATS[kind]
+    size = path.stat().st_size
+    # Only a JPEG may have its metadata in front of its size.
+    header_bytes = budget.most(limits.METADATA_BYTES) if kind == "JPEG" else 2**12
+    with open(path, "rb") as file:
+        height, width, samples = read_shape(file.read(min(size, header_bytes)))
+    budget.spend(limits.METADATA_BYTES, max(0, size - 4 * height * width * samples))
 
+    def planes(_: int) -> Plane:
+        return decode(path.read_bytes()).transpose(2, 0, 1)
 
-def open_picture(path: Path, kind: str) -> Stack:
-    with _OPENERS[kind](path) as image:
-        width, height = image.size
-        layout = str(image.tile[0].args)
-        samples = _DEEP_COLOUR.get(layout, len(image.getbands()))
-        if getattr(image, "is_animated", False):
-            raise RefusedError("animated picture", "save a stack as TIFF")
-
-    def decode(_: int) -> Plane:
-        with _OPENERS[kind](path) as image:
-            image.verify()  # loading skips a PNG's checksums
-        if layout in _DEEP_COLOUR:
-            return np.asarray(imagecodecs.png_decode(path.read_bytes()))[..., :samples]
-        with _OPENERS[kind](path) as image:
-            values = _pixels(image).reshape(height, width, samples)
-        return values // _STRETCHED[layout] if layout in _STRETCHED else values
-
-    shape = (*[samples] * (samples > 1), height, width)
-    return Stack(kind, shape, split_samples(decode, samples), samples)
+    if samples == 1:
+        return Stack(kind, (height, width), lambda _: planes(0)[0])
+    return Stack(kind, (samples, height, width), lambda index: recent(planes, 0)[index], samples)

@@ -1,17 +1,20 @@
 """Values that lie in a file one after another, as they are or as one zlib stream."""
 
-import functools
 import math
 import threading
 import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from denoise_score.arrays import Plane
-from denoise_score.errors import damaged
+from denoise_score.errors import damaged, decoding
+from denoise_score.readers.blocks import Block, Piece, gather, recent
 from denoise_score.readers.stack import Shape
+
+Read: TypeAlias = Callable[[int, Shape, np.dtype[Any]], Plane]  # the values at an offset
 
 _CHUNK_BYTES = 8 * 2**20
 _PIECE_BYTES = 32 * 2**10
@@ -19,11 +22,18 @@ _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 
 
 def require_bytes(needed: int, size: int) -> None:
+    """Refuse a file that is shorter than its header says."""
     if needed > size:
         raise damaged(f"its header calls for {needed:,} bytes, but the file has {size:,}")
 
 
+def most_compressed(size: int) -> int:
+    """More bytes than any honest encoder makes of so many. Padding past this is never read."""
+    return 2 * size + 256
+
+
 def read_raw(path: Path, offset: int, shape: Shape, dtype: np.dtype[Any]) -> Plane:
+    """The values that lie at this offset of a file."""
     values = np.empty(shape, dtype)
     with open(path, "rb") as file:
         file.seek(offset)
@@ -31,15 +41,38 @@ def read_raw(path: Path, offset: int, shape: Shape, dtype: np.dtype[Any]) -> Pla
     return values
 
 
+def planes_of(
+    read: Read, offset: int, shape: Shape, dtype: np.dtype[Any]
+) -> Callable[[int], Plane]:
+    """A decoder of planes, for images of shape (Y, X, samples) that follow each other."""
+    height, width, samples = shape
+    row_bytes = width * samples * dtype.itemsize
+    if samples == 1:
+        return lambda index: read(offset + index * height * row_bytes, (height, width), dtype)
+
+    def bands(image: int) -> Iterator[Piece]:
+        step = max(1, _CHUNK_BYTES // row_bytes)
+        for top in range(0, height, step):
+            start, rows = offset + (image * height + top) * row_bytes, min(step, height - top)
+            yield top, 0, read(start, (rows, width, samples), dtype).transpose(2, 0, 1)
+
+    def block(image: int) -> Block:
+        return gather(bands(image), (samples, height, width), dtype)
+
+    return lambda index: recent(block, index // samples)[index % samples]
+
+
 class Inflated:
     """Reads anywhere in a zlib stream, in bounded memory, by marking the way as it inflates."""
 
     def __init__(self, path: Path, offset: int, size: int) -> None:
         self._path, self._size = path, size
-        self._marks = [(offset, zlib.decompressobj(_ZLIB_OR_GZIP))]  # where each chunk begins
+        # Where each chunk begins. An inflater takes 40 kB, so the two ends keep none.
+        self._marks: list[tuple[int, Any]] = [(offset, None)]
         self._advancing = threading.Lock()
 
     def read(self, offset: int, shape: Shape, dtype: np.dtype[Any]) -> Plane:
+        """The values that lie at this offset of the inflated stream."""
         values = np.empty(math.prod(shape) * dtype.itemsize, np.uint8)
         done = 0
         while done < values.size:
@@ -53,29 +86,27 @@ class Inflated:
         while len(self._marks) <= index + 1:
             with self._advancing:
                 if len(self._marks) <= index + 1:
-                    recent_chunk(self, len(self._marks) - 1)
-        return recent_chunk(self, index)
+                    recent(self._inflate, len(self._marks) - 1)
+        return recent(self._inflate, index)
 
-    def inflate(self, index: int) -> Plane:
+    def _inflate(self, index: int) -> Plane:
         position, mark = self._marks[index]
-        inflater = mark.copy()
+        inflater = mark.copy() if mark else zlib.decompressobj(_ZLIB_OR_GZIP)
         chunk = np.empty(min(_CHUNK_BYTES, self._size - index * _CHUNK_BYTES), np.uint8)
         is_last = index * _CHUNK_BYTES + chunk.size == self._size
-        done = 0
+        done, end = 0, position + most_compressed(chunk.size) + 1024  # and a block's tables
         with open(self._path, "rb") as file:
             # The last chunk reads on to the end of the stream, which holds the checksum.
             while done < chunk.size or (is_last and not inflater.eof):
                 file.seek(position)
-                piece = b"" if inflater.eof else file.read(_PIECE_BYTES)
-                part = inflater.decompress(piece, max(chunk.size - done, 1))
+                piece = b"" if inflater.eof else file.read(min(_PIECE_BYTES, end - position))
+                with decoding():
+                    part = inflater.decompress(piece, max(chunk.size - done, 1))
                 if not (piece or part) or done + len(part) > chunk.size:
                     raise damaged("its compressed pixels do not match the size in its header")
                 chunk[done : done + len(part)] = np.frombuffer(part, np.uint8)
                 done += len(part)
                 position += len(piece) - len(inflater.unconsumed_tail)
         if len(self._marks) == index + 1:
-            self._marks.append((position, inflater))
+            self._marks.append((position, None if is_last else inflater))
         return chunk
-
-
-recent_chunk = functools.lru_cache(maxsize=6)(Inflated.inflate)

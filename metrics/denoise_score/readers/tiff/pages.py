@@ -2,111 +2,107 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
-from tifffile import TiffFrame, TiffPage
 
 from denoise_score import limits
 from denoise_score.arrays import Plane
-from denoise_score.errors import RefusedError, damaged
-from denoise_score.readers.raw import read_raw, require_bytes
-from denoise_score.readers.stack import recent_block, require_real
+from denoise_score.errors import damaged
+from denoise_score.readers.blocks import FEW_PLANES, Block, Piece, gather, recent
+from denoise_score.readers.raw import require_bytes
+from denoise_score.readers.stack import Shape
+from denoise_score.readers.tiff.chain import Chain, Page
+from denoise_score.readers.tiff.encoding import Encoding
 
-_ROOMY_TILE_PIXELS = 4096 * 4096  # a small image may sit in one tile of the writer's usual size
+Places: TypeAlias = tuple[Shape, Shape]  # the offsets of strips or tiles, and their lengths
 
-
-def keyframe(page: TiffPage | TiffFrame) -> TiffPage:
-    """The page that describes this one's pixels. Only in LSM files is that another page."""
-    assert page.keyframe is not None
-    return page.keyframe
-
-
-@dataclass(frozen=True)
-class RawLayers:
-    """Layers of shape (Y, X, interleaved samples) that lie uncompressed, one after another."""
-
-    offset: int
-    count: int
-    shape: tuple[int, int, int]
-    dtype: np.dtype[np.generic]
-
-    @property
-    def layer_bytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
-
-    def decode(self, path: Path, layer: int) -> Plane:
-        return read_raw(path, self.offset + layer * self.layer_bytes, self.shape, self.dtype)
+_JPEG_TABLES = 347
+_PICTURE_COST = 8  # starting a decoder such as JPEG's takes about as long as so many other tiles
 
 
-class CodedLayers:
-    """The layers of one page that is stored as separate strips or tiles."""
+def stored_at(chain: Chain, page: Page, has_counts: bool) -> Places:
+    """The offset and the length of each strip or tile. A length that is not given is the most."""
+    tags = page.tags
+    starts = tags.get(324) or tags.get(273) or tags.get(513)
+    lengths = tags.get(325) or tags.get(279) or tags.get(514)
+    if not starts or (lengths and lengths[2] > 2 * starts[2] + 16):
+        raise damaged("some of its strips or tiles are not stored")
+    chain.budget.spend(limits.TILES, starts[2])
+    offsets = chain.numbers(starts)
+    if lengths and has_counts:
+        return offsets, chain.numbers(lengths)
+    return offsets, tuple(max(chain.size - offset, 1) for offset in offsets)
 
-    def __init__(self, page: TiffPage | TiffFrame, size: int) -> None:
-        key = keyframe(page)
-        separate, self._depth, *self._shape = key.shaped
-        self.count = separate * self._depth
-        self._dtype, self._tile_depth = key.dtype, key.tiledepth
-        self._decode, self._tables = key.decode, page.jpegtables
-        height, width, _ = self._shape
-        rows, columns = (
-            (key.tilelength, key.tilewidth) if key.is_tiled else (key.rowsperstrip, width)
-        )
-        room = max(4 * math.prod(key.shaped), _ROOMY_TILE_PIXELS)
-        limits.require_at_most(room, math.prod(key.chunks), "pixels in a tile of this image")
-        self._per_layer = math.ceil(height / rows) * math.ceil(width / columns)
-        self._slabs = math.ceil(self._depth / self._tile_depth)
-        segments = list(zip(page.dataoffsets, page.databytecounts, strict=False))
-        if len(segments) < separate * self._slabs * self._per_layer or not all(map(all, segments)):
+
+def is_raw(encoding: Encoding, offsets: Shape, lengths: Shape) -> bool:
+    """Whether the page's values lie in the file as they are, in one piece."""
+    if not (encoding.is_plain and offsets[0]):
+        return False
+    if len(offsets) == 1:
+        return lengths[0] >= encoding.nbytes
+    if not len(offsets) == len(lengths) == math.prod(encoding.grid):
+        return False
+    *sizes, last = encoding.strip_bytes
+    adjoin = offsets == tuple(itertools.accumulate(sizes, initial=offsets[0]))
+    return adjoin and list(lengths[:-1]) == sizes and lengths[-1] >= last
+
+
+class CodedPage:
+    """The planes of one page that is stored as separate strips or tiles."""
+
+    def __init__(
+        self, path: Path, chain: Chain, page: Page, encoding: Encoding, places: Places
+    ) -> None:
+        self._path, self._encoding = path, encoding
+        count = math.prod(encoding.grid)
+        offsets, lengths = (numbers[:count] for numbers in places)
+        if min(len(offsets), len(lengths)) < count or 0 in offsets or 0 in lengths:
             raise damaged("some of its strips or tiles are not stored")
-        require_bytes(max(map(sum, segments)), size)
-        self._segments = np.array(segments, np.int64)
+        require_bytes(max(map(int.__add__, offsets, lengths)), chain.size)
+        self._places = np.array([offsets, lengths], np.int64).T
 
-    def decode(self, path: Path, layer: int) -> Plane:
-        sample, z = divmod(layer, self._depth)
-        slab, within = divmod(z, self._tile_depth)
-        if self._tile_depth == 1:
-            return np.asarray(self._decode_slab(path, sample, slab)[0])
-        return np.asarray(recent_block(self._decode_slab, path, sample, slab)[within])
+        # The planes that share their tiles make a slab: one, or its samples, or a 3-D tile's depth.
+        slab = min(encoding.tile[0], encoding.shape[1]) * encoding.tile[3]
+        self.is_sequential = slab > FEW_PLANES
+        cost = max(_PICTURE_COST * encoding.is_picture, slab * self.is_sequential, 1)
+        chain.budget.spend(limits.TILES, count * (cost - 1))
+        chain.budget.spend(limits.PADDING_BYTES, count * encoding.tile_bytes - encoding.nbytes)
+        if self.is_sequential and chain.budget.is_limited:
+            most = max(limits.TILE_BYTES, 8 * FEW_PLANES * math.prod(encoding.shape[2:4]))
+            limits.require_at_most(most, encoding.tile_bytes, "bytes in one strip or tile")
+        self._tables = None
+        if encoding.is_picture and (tables := page.tags.get(_JPEG_TABLES)):
+            limits.require_at_most(4096, tables[2], "bytes of JPEG tables")
+            self._tables = chain.value(tables)[:4096]
 
-    def _decode_slab(self, path: Path, sample: int, slab: int) -> Plane:
-        """The layers that lie in the same tiles: one, unless the tiles are 3-D."""
-        first = (sample * self._slabs + slab) * self._per_layer
-        depth = min(self._tile_depth, self._depth - slab * self._tile_depth)
-        values = np.empty((depth, *self._shape), self._dtype)
-        with open(path, "rb") as file:
-            for index in range(first, first + self._per_layer):
-                offset, length = self._segments[index].tolist()
-                file.seek(offset)
-                part, at, shape = self._decode(file.read(length), index, jpegtables=self._tables)
-                assert part is not None  # only a segment that is not stored decodes to None
-                _, _, top, left, _ = at
-                room = values[:, top : top + shape[1], left : left + shape[2]]
-                # The reshape refuses a short part, which assignment might broadcast.
-                room[...] = part[:depth, : room.shape[1], : room.shape[2]].reshape(room.shape)
-        return values
+    def __call__(self, index: int) -> Plane:
+        """One plane."""
+        encoding = self._encoding
+        sample, within = divmod(index, encoding.shape[1] * encoding.shape[4])
+        slab, within = divmod(within, planes := encoding.tile[0] * encoding.tile[3])
+        slab += sample * encoding.grid[1]
+        return (self._slab(slab) if planes == 1 else recent(self._slab, slab))[within]
 
+    def _slab(self, slab: int) -> Block:
+        encoding = self._encoding
+        _, depth, height, width, samples = encoding.shape
+        deep, high, wide, _ = encoding.tile
+        depth = min(deep, depth - slab % encoding.grid[1] * deep)
+        first = slab * (count := encoding.grid[2] * encoding.grid[3])
 
-def is_raw(page: TiffPage | TiffFrame) -> bool:
-    key = keyframe(page)
-    ends = [sum(strip) for strip in zip(page.dataoffsets, page.databytecounts, strict=False)]
-    adjoin = all(map(int.__eq__, ends, itertools.islice(page.dataoffsets, 1, None)))
-    return key.is_final and adjoin and sum(page.databytecounts) >= key.nbytes
+        def pieces() -> Iterator[Piece]:
+            corners = itertools.product(range(0, height, high), range(0, width, wide))
+            places = zip(corners, self._places[first : first + count].tolist(), strict=True)
+            with open(self._path, "rb") as file:
+                for index, ((top, left), (offset, length)) in enumerate(places, first):
+                    file.seek(offset)
+                    data = file.read(min(length, encoding.most_stored))
+                    inside = depth, min(high, height - top), min(wide, width - left), samples
+                    values = encoding.decode(data, index, inside, self._tables)
+                    yield top, left, values.transpose(0, 3, 1, 2).reshape(-1, *inside[1:3])
+                    del data, values  # before the next tile is decoded
 
-
-def layers_of(page: TiffPage | TiffFrame, size: int, pages: int = 1) -> RawLayers | CodedLayers:
-    """The layers of a page and, if it is raw, of the `pages` - 1 that follow it directly."""
-    key = keyframe(page)
-    if key.dtype is None:
-        raise RefusedError("unsupported TIFF", "its pixel type is unknown; save it as float32")
-    require_real(key.dtype)
-    separate, depth, height, width, samples = key.shaped
-    limits.require_at_most(limits.PLANE_PIXELS, height * width * samples, "pixels in a plane")
-    if not is_raw(page) or not page.dataoffsets[0]:
-        return CodedLayers(page, size)
-    dtype = key.dtype.newbyteorder(key.parent.byteorder)
-    count = pages * separate * depth
-    layers = RawLayers(page.dataoffsets[0], count, (height, width, samples), dtype)
-    require_bytes(layers.offset + count * layers.layer_bytes, size)
-    return layers
+        return gather(pieces(), (depth * samples, height, width), encoding.dtype)
