@@ -22,6 +22,10 @@ GREY = (_NOISY / 5).astype(np.uint8)
 RAW = c.one_strip(GREY.tobytes(), SIDES, 1)
 LIMIT, CORRUPT, SCORED = "over a limit", "corrupt file", "psnr="
 COSTLY = {}
+# Deflate blocks that declare their own codes, which a decoder must build, and then hold nothing.
+_EMPTY_HUFFMAN_BLOCKS = bytes.fromhex(
+    "04c081000000000010ffd524000e040000000080f8af260170200000000000c47f35098003010000000020feab49001c080000000000f15f4d02e040000000000088ff6a120007020000000040fc57930038100000000000e2bf9a"
+)
 
 
 def costly(codec, said, name="a.tif"):
@@ -105,6 +109,20 @@ def tiles_with_long_byte_counts():
 @costly("deflate", CORRUPT)
 def empty_blocks_in_tiles():
     return _tiles((16, 16), c.padded_deflate(bytes(256), 10**6), 8)
+
+
+@costly("deflate", "overlap")
+def tiles_that_share_their_bytes():
+    return _tiles((64, 64), c.padded_deflate(bytes(2**15), 6000), 8, {c.BITS: 64, c.FORMAT: 3})
+
+
+@costly("deflate", SCORED)
+def as_many_empty_huffman_blocks_as_allowed():
+    stream = zlib.compress(bytes(8 * SIDE * SIDE))
+    strip = (
+        stream[:2] + _EMPTY_HUFFMAN_BLOCKS * (4 * 10**6 // len(_EMPTY_HUFFMAN_BLOCKS)) + stream[2:]
+    )
+    return c.one_strip(strip, SIDES, 8, {c.BITS: 64, c.FORMAT: 3})
 
 
 @costly("mha", CORRUPT, "a.mha")
@@ -214,7 +232,7 @@ def large_spare_members():
 
 @costly("zip", SCORED)
 def as_many_members_as_allowed():
-    return _zipped({"a.tif": RAW} | {f"{at}/" + "µ/" * 30 + "b.tif": b"" for at in range(20_000)})
+    return _zipped({"a.tif": RAW} | {f"{at}/" + "µ/" * 5 + "b.tif": b"" for at in range(20_000)})
 
 
 @costly("zip", LIMIT)

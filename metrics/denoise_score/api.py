@@ -14,6 +14,7 @@ from denoise_score.challenge import open_challenge, plan
 from denoise_score.errors import DenoiseScoreError, Fault, RefusedError, SetupError, SubmissionError
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.metric import Engine, Scope, mean
+from denoise_score.readers.blocks import forget_decoded
 from denoise_score.readers.npy import open_array
 from denoise_score.readers.stack import Stack
 from denoise_score.result import Result, column_means
@@ -147,4 +148,6 @@ class MetricFunction:
         if faults:
             raise SetupError(*faults)
         scores = _scorer(engine, workers).score_planes(cases, Submission({ours: theirs}), metrics)
+        if ours.channels_last:
+            forget_decoded()
         return mean([column_means(planes)[0] for planes in scores])

@@ -1,6 +1,7 @@
 """Every limit on input. Those on a submission follow the size of its targets."""
 
 import math
+import operator
 import sys
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ AXES = 32
 FILES = 100_000
 FOLDER_DEPTH = 32
 NAME_LENGTH = 255
-TILE_BYTES = 128 * 2**20  # unless the tile is about as large as a plane
+TILE_BYTES = 128 * 2**20  # unless a plane is about as large
+ROOMY_TILE_BYTES = 32 * 2**20  # of a tile that lies mostly outside its image
 JPEG_SCANS = 32
 MAGNITUDE = 1e30
 
@@ -64,19 +66,18 @@ class Budget:
             self._sizes[2] += planes
             self._sizes[3] += planes * height
             self._sizes[4] += planes * height * width
-        self._left: dict[Allowance, int] = {}
+        self._left: dict[str, int] = {}
 
     def most(self, allowance: Allowance) -> int:
         """The whole allowance."""
         if not self.is_limited:
             return sys.maxsize
-        return int(sum(a * b for a, b in zip(allowance[1:], self._sizes, strict=True)))
+        return int(sum(map(operator.mul, allowance[1:], self._sizes)))
 
     def spend(self, allowance: Allowance, amount: int) -> None:
         """Use up some of an allowance, before doing the work that it stands for."""
-        if allowance not in self._left:
-            self._left[allowance] = self.most(allowance)
-        self._left[allowance] -= amount
-        if self._left[allowance] < 0:
+        left = self._left.get(allowance.what)
+        left = self._left[allowance.what] = (self.most(allowance) if left is None else left) - amount
+        if left < 0:
             detail = f"at most {self.most(allowance):,} {allowance.what} are allowed"
             raise RefusedError("over a limit", f"{detail} for targets of this size")

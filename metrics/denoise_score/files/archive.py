@@ -72,15 +72,12 @@ class Archive:
         """The members that are not junk, sorted, each with the path that it would unpack to."""
         members = self._archive.infolist()
         files: dict[tuple[str, ...], Path] = {}
-        self._budget.spend(limits.ENTRIES, len(members))
         for member in members:
-            name = member.filename
-            limits.require_at_most(
-                limits.FOLDER_DEPTH, len(split_path(name)) - 1, "levels of folders"
-            )
-            if is_unwanted(name):
+            parts = split_path(member.filename)
+            limits.require_at_most(limits.FOLDER_DEPTH, len(parts) - 1, "levels of folders")
+            self._budget.spend(limits.ENTRIES, 1 + len(parts) // 8)  # a deep path costs more
+            if is_unwanted(member.filename):
                 continue
-            parts = split_path(name)
             limits.require_at_most(limits.NAME_LENGTH, max(map(len, parts)), "characters in a name")
             if not member.flag_bits & _UTF_8:  # macOS writes UTF-8 names without saying so
                 parts = [*map(mend, parts)]

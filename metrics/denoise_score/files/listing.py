@@ -75,7 +75,7 @@ class Boundary:
 def is_unwanted(path: str) -> bool:
     """Whether a path from a zip is junk, lies in junk, or stands for a folder."""
     parts = split_path(path)
-    return not parts or path.endswith(("/", "\\")) or any(is_junk(it) for it in parts if it != "..")
+    return not parts or path.endswith(("/", "\\")) or any(map(is_junk, {*parts} - {".."}))
 
 
 def list_files(

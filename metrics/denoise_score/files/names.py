@@ -1,6 +1,7 @@
 """What a file's name says about it."""
 
 import contextlib
+import functools
 import re
 import unicodedata
 
@@ -16,6 +17,7 @@ _JUNK = re.compile(
 _COMPANION = re.compile(
     r".*\.z?raw|inputs\.json|challenge\.toml|(readme|licen[cs]e)(\..*)?", re.IGNORECASE
 )
+_remembered = functools.lru_cache(maxsize=256)  # a folder's name comes up for every file in it
 
 
 def is_image(name: str) -> bool:
@@ -26,6 +28,7 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz", ".7z", ".rar"))
 
 
+@_remembered
 def is_junk(name: str) -> bool:
     return bool(_JUNK.fullmatch(name))
 
@@ -38,11 +41,13 @@ def case_name(file_name: str) -> str:
     return unicodedata.normalize("NFC", _IMAGE_SUFFIX.sub("", file_name))
 
 
+@_remembered
 def fold(name: str) -> str:
     """What two spellings of a name share if they differ only in letter case or Unicode form."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
+@_remembered
 def mend(name: str) -> str:
     """The name as it was written, if an unzip has read its UTF-8 as code page 437."""
     if not name.isascii():

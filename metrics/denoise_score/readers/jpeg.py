@@ -23,6 +23,7 @@ _MARKER = re.compile(rb"\xff[^\x00\xff]")
 _PROGRESSIVE, _START, _END, _SCAN = 0xC2, 0xD8, 0xD9, 0xDA
 _FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}
 _RESTARTS = range(0xD0, 0xD8)
+_BARE = {0x01, _START, *_RESTARTS}  # markers that have no segment
 
 
 def _frame_shape(segment: bytes) -> Shape:
@@ -38,7 +39,7 @@ def _segments(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
     while marker and (code := marker[0][1]) != _END:
         limits.require_at_most(most, count := count + 1, "markers in a JPEG of this size")
         at = marker.end()
-        if code != _START and code not in _RESTARTS:
+        if code not in _BARE:
             at += max(2, int.from_bytes(data[at : at + 2]))
         segment = data[marker.start() : at]
         if code in _FRAMES:

@@ -37,6 +37,7 @@ class Chain:
 
     def __init__(self, file: BinaryIO, budget: limits.Budget) -> None:
         self.file, self.budget, self.size = file, budget, os.fstat(file.fileno()).st_size
+        self.unclaimed = self.size + 2**20  # bytes that strips and tiles may still point to
         start = self.read(0, 4)
         self.order = "<" if start[:2] == b"II" else ">"
         forms = ("Q", "HHQ8s", "Q") if b"+" in start else ("H", "HHI4s", "I")

@@ -25,6 +25,7 @@ Fields: TypeAlias = tuple[tuple[int, tuple[int, ...] | bytes], ...]  # tags' cod
 SCALAR_TAGS = (254, 255, 256, 257, 259, 262, 266, 277, 284, 292, 317, 322, 323, 32997, 32998)
 FORMAT_TAGS = (*SCALAR_TAGS, 258, 278, 338, 339, 530, 65007, 65008, 65009)
 
+_NONE, _LZW = 1, 5
 _FAX = {2, 3, 4}
 _JPEG = {6, 7, 33007, 34892}
 _JPEG_2000 = {33003, 33004, 33005, 34712}
@@ -36,9 +37,10 @@ _LERC, _PNG, _JETRAW = 34887, 34933, 48124
 _PICTURES = {*_JPEG, *_JPEG_2000, *_JPEG_XR, *_JPEG_XL, *_WEBP, _LERC, _PNG}
 
 
-def _parse(order: str, fields: Fields) -> TiffPage:
+def _parse(order: str, fields: Fields, strips: int) -> TiffPage:
     """tifffile's reading of a header that holds these tags and no others."""
     table, values = b"", b""
+    fields += (273, (0,) * strips), (279, (0,) * strips)  # or tifffile would log their lack
     for code, value in fields:
         if isinstance(value, bytes):
             kind, stored = 2, value
@@ -56,7 +58,7 @@ def _parse(order: str, fields: Fields) -> TiffPage:
 
 def _require_small_jpeg_2000(data: bytes, tile: Shape) -> None:
     """OpenJPEG decodes before anyone can ask for the size, so it is read from the SIZ segment."""
-    for segment in re.finditer(rb"(?s)\xff\x4f\xff\x51(?=.{4}(.{34}))", data):
+    for segment in re.finditer(rb"(?s)(?:^|jp2c|jp2c.{8})(?=\xff\x4f\xff\x51.{4}(.{34}))", data):
         right, bottom, left, top, wide, high, _, _, samples = struct.unpack(">8IH", segment[1])
         width, height = right - left, bottom - top
         parts = math.ceil(width / max(wide, 1)) * math.ceil(height / max(high, 1))
@@ -75,8 +77,8 @@ class Encoding:
         is_picture: Whether each tile is an image in a format of its own, such as JPEG.
     """
 
-    def __init__(self, order: str, fields: Fields) -> None:
-        self._page = page = _parse(order, fields)
+    def __init__(self, order: str, fields: Fields, strips: int) -> None:
+        self._page = page = _parse(order, fields, strips)
         self._codec = int(page.compression)
         if page.dtype is None or self._codec == _JETRAW:  # whose decoder is not distributed
             raise RefusedError("unsupported TIFF", "its pixel type is unknown; save it as float32")
@@ -96,8 +98,10 @@ class Encoding:
         self.tile_bytes = math.prod(self.tile) * self.dtype.itemsize
         self.is_picture = self._codec in _PICTURES
         self.most_stored = most_compressed(self.tile_bytes) + 4096 * self.is_picture
+        # With these two, the time for a tile follows its size, whatever its bytes are.
+        self.is_simple = self._codec in (_NONE, _LZW)
         self.is_plain = (
-            (self._codec, page.fillorder, page.predictor) == (1, 1, 1)
+            (self._codec, page.fillorder, page.predictor) == (_NONE, 1, 1)
             and page.bitspersample == 8 * self.dtype.itemsize
             and not (page.is_tiled or page.is_subsampled)
         )

@@ -23,7 +23,7 @@ from denoise_score.readers.tiff.metadata import LSM_INFO, Arrangement, Metadata,
 from denoise_score.readers.tiff.pages import CodedPage, Places, is_raw, stored_at
 
 _KIND, _OLD_KIND, _WIDTH, _HEIGHT, _BITS, _COMPRESSION = 254, 255, 256, 257, 258, 259
-_SOFTWARE, _PREDICTOR = 305, 317
+_STRIPS, _SOFTWARE, _PREDICTOR = 273, 305, 317
 _ENCODING_COST = 4096  # parsing one takes as long as parsing so many bytes of text
 
 
@@ -74,9 +74,10 @@ def _full_size_pages(chain: Chain) -> Iterator[tuple[Page, Encoding, Places]]:
             if not (is_level or (_is_thumbnail(tags) and (page.number or page.next_offset))):
                 fields = (*tags.items(), (_SOFTWARE, writer))
                 if fields not in known:
-                    cost = _ENCODING_COST + sum(map(len, tags.values()))
+                    strips = min(page.tags[_STRIPS][2], 2**16) if _STRIPS in page.tags else 1
+                    cost = _ENCODING_COST + strips + sum(map(len, tags.values()))
                     chain.budget.spend(limits.PARSED_BYTES, cost)
-                    known[fields] = encoding_of(chain.order, fields)
+                    known[fields] = encoding_of(chain.order, fields, strips)
                 encoding = known[fields]
                 if (full := full or encoding.shape[2:]) != encoding.shape[2:]:
                     raise RefusedError(
@@ -87,7 +88,7 @@ def _full_size_pages(chain: Chain) -> Iterator[tuple[Page, Encoding, Places]]:
                     )
         if encoding:
             # For compressed strips, Zeiss gives the length that they have when decoded.
-            offsets, lengths = stored_at(chain, page, encoding.is_plain or not is_lsm)
+            offsets, lengths = stored_at(chain, page, not is_lsm or encoding.is_plain)
             yield (
                 page,
                 encoding,

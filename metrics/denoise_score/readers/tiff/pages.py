@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -45,9 +46,9 @@ def is_raw(encoding: Encoding, offsets: Shape, lengths: Shape) -> bool:
         return lengths[0] >= encoding.nbytes
     if not len(offsets) == len(lengths) == math.prod(encoding.grid):
         return False
-    *sizes, last = encoding.strip_bytes
-    adjoin = offsets == tuple(itertools.accumulate(sizes, initial=offsets[0]))
-    return adjoin and list(lengths[:-1]) == sizes and lengths[-1] >= last
+    sizes = encoding.strip_bytes
+    adjoin = tuple(map(operator.sub, offsets[1:], offsets)) == sizes[:-1] == lengths[:-1]
+    return adjoin and lengths[-1] >= sizes[-1]
 
 
 class CodedPage:
@@ -61,7 +62,7 @@ class CodedPage:
         offsets, lengths = (numbers[:count] for numbers in places)
         if min(len(offsets), len(lengths)) < count or 0 in offsets or 0 in lengths:
             raise damaged("some of its strips or tiles are not stored")
-        require_bytes(max(map(int.__add__, offsets, lengths)), chain.size)
+        require_bytes(max(map(operator.add, offsets, lengths)), chain.size)
         self._places = np.array([offsets, lengths], np.int64).T
 
         # The planes that share their tiles make a slab: one, or its samples, or a 3-D tile's depth.
@@ -70,13 +71,24 @@ class CodedPage:
         cost = max(_PICTURE_COST * encoding.is_picture, slab * self.is_sequential, 1)
         chain.budget.spend(limits.TILES, count * (cost - 1))
         chain.budget.spend(limits.PADDING_BYTES, count * encoding.tile_bytes - encoding.nbytes)
-        if self.is_sequential and chain.budget.is_limited:
-            most = max(limits.TILE_BYTES, 8 * FEW_PLANES * math.prod(encoding.shape[2:4]))
-            limits.require_at_most(most, encoding.tile_bytes, "bytes in one strip or tile")
+        if chain.budget.is_limited:
+            self._require_modest_tiles(chain)
         self._tables = None
         if encoding.is_picture and (tables := page.tags.get(_JPEG_TABLES)):
             limits.require_at_most(4096, tables[2], "bytes of JPEG tables")
             self._tables = chain.value(tables)[:4096]
+
+    def _require_modest_tiles(self, chain: Chain) -> None:
+        encoding = self._encoding
+        inside = math.prod(map(min, encoding.tile, encoding.shape[1:])) * encoding.dtype.itemsize
+        planes = 8 * FEW_PLANES * math.prod(encoding.shape[2:4])
+        most = min(max(limits.ROOMY_TILE_BYTES, 4 * inside), max(limits.TILE_BYTES, planes))
+        limits.require_at_most(most, encoding.tile_bytes, "bytes in one strip or tile")
+        if not encoding.is_simple:  # tiles may share their bytes only if they are few, as if blank
+            stored = int(self._places[:, 1].clip(max=encoding.most_stored).sum())
+            chain.unclaimed -= stored - encoding.nbytes // 16
+            if chain.unclaimed < 0:
+                raise damaged("its compressed strips or tiles overlap")
 
     def __call__(self, index: int) -> Plane:
         """One plane."""
