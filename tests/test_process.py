@@ -49,7 +49,7 @@ def test_a_signal_leaves_no_result_and_no_temporary_file(bench, number):
     scratch.mkdir()
     command = [*evaluate_command(bench, path), "--metrics", "micro_ssim"]
     process = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, stderr=-1)
-    wait_for(lambda: list(scratch.glob("*/a.tif")), process)
+    wait_for(lambda: list(scratch.glob("*/*")), process)
     process.send_signal(number)
     _, said = process.communicate()
     assert process.returncode == 128 + number

@@ -55,6 +55,7 @@ def open_targets(
     overrides: Mapping[str, Any] | None = None,
     dataset: str | None = None,
 ) -> Targets:
+    """Find the targets and read their headers, with what is wrong added to `faults`."""
     found = find_ground_truth(path, config, overrides or {}, faults)
     targets = []
     for target in _select(found, dataset):

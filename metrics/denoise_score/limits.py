@@ -77,7 +77,9 @@ class Budget:
     def spend(self, allowance: Allowance, amount: int) -> None:
         """Use up some of an allowance, before doing the work that it stands for."""
         left = self._left.get(allowance.what)
-        left = self._left[allowance.what] = (self.most(allowance) if left is None else left) - amount
+        left = self._left[allowance.what] = (
+            self.most(allowance) if left is None else left
+        ) - amount
         if left < 0:
             detail = f"at most {self.most(allowance):,} {allowance.what} are allowed"
             raise RefusedError("over a limit", f"{detail} for targets of this size")

@@ -82,6 +82,7 @@ def _with_folder_names(
 def find_ground_truth(
     path: Path, config: Path | None, overrides: Mapping[str, Any], faults: list[Fault]
 ) -> GroundTruth:
+    """The targets at this path and their rules, with what is wrong added to `faults`."""
     if path.is_file() and not is_archive(path.name):
         files = images = [File(path, (path.name,))]
     else:

@@ -59,6 +59,7 @@ class Boundary:
         return cls(root, targets if root in targets.parents else None)
 
     def admit(self, path: Path, what: str = "a header's ElementDataFile") -> Path:
+        """The real path, if it lies inside. `what` names its source in the refusal."""
         if "\0" in str(path):
             raise leaves_submission(what)
         try:

@@ -30,6 +30,7 @@ def is_archive(name: str) -> bool:
 
 @_remembered
 def is_junk(name: str) -> bool:
+    """Whether a system or a tool, not the user, made this file or folder."""
     return bool(_JUNK.fullmatch(name))
 
 
