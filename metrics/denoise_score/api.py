@@ -14,6 +14,7 @@ from denoise_score.challenge import open_challenge, plan
 from denoise_score.errors import DenoiseScoreError, Fault, RefusedError, SetupError, SubmissionError
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.metric import Engine, Scope, mean
+from denoise_score.readers.blocks import forget_decoded
 from denoise_score.readers.npy import open_array
 from denoise_score.readers.stack import Stack
 from denoise_score.result import Result, column_means
@@ -95,15 +96,17 @@ def _detached(values: Any) -> Any:
 
 
 def _stack(
-    values: ArrayLike, name: str, blame: type[DenoiseScoreError], like: Stack | None
+    values: ArrayLike, name: str, blame: type[DenoiseScoreError], like: Target | None
 ) -> Stack:
     try:
-        stack = open_array(np.asarray(_detached(values)))
-        return fit(stack, like) if like else stack
-    except RefusedError as refusal:
-        raise blame(refusal.of(name)) from None
+        array = np.asarray(_detached(values))
     except ValueError as error:
         raise blame(Fault(name, "not an array", str(error))) from error
+    try:
+        stack = open_array(array)
+        return fit(stack, like.stack, like.channels_last) if like else stack
+    except RefusedError as refusal:
+        raise blame(refusal.of(name)) from None
 
 
 class MetricFunction:
@@ -129,8 +132,6 @@ class MetricFunction:
         engine: Engine = "fast",
         workers: int | None = None,
     ) -> float:
-        ours = Target("", "target", _stack(target, "target", SetupError, None))
-        theirs = Image("prediction", _stack(prediction, "prediction", SubmissionError, ours.stack))
         metrics, is_movie = (self.__name__,), METRICS[self.__name__].scope is Scope.MOVIE
         options = parse_options(
             data_range=data_range,
@@ -139,9 +140,14 @@ class MetricFunction:
             axes="TYX" if axes is None and is_movie else axes,
             volumetric=volumetric,
         )
+        stack = _stack(target, "target", SetupError, None)
+        ours = Target.of("", "target", stack, options.get("axes"))
+        theirs = Image("prediction", _stack(prediction, "prediction", SubmissionError, ours))
         faults: list[Fault] = []
         cases, _, _ = plan([ours], Rules(metrics, **options), faults)
         if faults:
             raise SetupError(*faults)
         scores = _scorer(engine, workers).score_planes(cases, Submission({ours: theirs}), metrics)
+        if ours.channels_last:
+            forget_decoded()
         return mean([column_means(planes)[0] for planes in scores])
