@@ -104,3 +104,11 @@ def test_a_metric_that_ignores_scale_and_offset_does_so_at_the_ends_of_float64(
     y = np.rint(y, dtype=float) * 4 + 1
     y[:, 0, 0], y[:, 0, 1] = 0, 2**13  # so that no other pixel lies on the edge of a bin
     assert fast(metric, x, y * scale + level) == approx(exact(metric, x, y), abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["i8", "u8", ">i8"])
+def test_integers_are_scored_only_if_float64_holds_them(kind):
+    x = images(8, 9)[0]
+    assert ds.pearson(x, (x.astype(kind) + 2**52).astype(kind)) == approx(1)
+    with pytest.raises(ds.SubmissionError, match="too many digits"):
+        ds.pearson(x, (x.astype(kind) + 2**62).astype(kind))

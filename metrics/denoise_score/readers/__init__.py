@@ -8,6 +8,7 @@ from denoise_score.limits import Budget
 from denoise_score.readers.metaimage import open_metaimage
 from denoise_score.readers.npy import open_npy
 from denoise_score.readers.stack import Stack
+from denoise_score.workers import no_fork
 
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PICTURE_MARKS = {b"\x89PNG": "PNG", b"\xff\xd8\xff": "JPEG", b"BM": "BMP"}
@@ -25,14 +26,16 @@ def open_stack(
     with reading(), open(path, "rb") as file:
         start = file.read(1024)
         if start.startswith(_TIFF_MARKS):
-            from denoise_score.readers.tiff import open_tiff
+            with no_fork:
+                from denoise_score.readers.tiff import open_tiff
 
             return open_tiff(path, file, budget)
         if start.startswith(b"\x93NUMPY"):
             return open_npy(path, start)
         for mark, kind in _PICTURE_MARKS.items():
             if start.startswith(mark):
-                from denoise_score.readers.picture import open_picture
+                with no_fork:
+                    from denoise_score.readers.picture import open_picture
 
                 return open_picture(path, kind, budget)
         if b"NDims" in start or b"ObjectType" in start:

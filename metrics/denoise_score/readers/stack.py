@@ -59,9 +59,14 @@ class Stack:
     def plane(self, index: int) -> Plane:
         """One plane, checked and ready for the kernels."""
         with reading(), np.errstate(all="ignore"):
-            plane = as_readable(self.decode(index))
+            plane = as_readable(stored := self.decode(index))
             if plane.dtype.kind == "f":
                 self._check_values(index, plane)
+            # Only 64-bit integers and long doubles have more digits than float64.
+            is_wider = stored.itemsize > (8 if stored.dtype.kind == "f" else 4)
+            if is_wider and not np.array_equal(plane.astype(stored.dtype), stored):
+                detail = f"float64 cannot hold the {stored.dtype.name} values of plane {index}"
+                raise RefusedError("too many digits", f"{detail}; save it as float64")
         return plane
 
     def _check_values(self, index: int, plane: Plane) -> None:
