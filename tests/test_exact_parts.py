@@ -1,5 +1,6 @@
 """The pieces of the exact paths, each on input that is built to need it."""
 
+import bisect
 from fractions import Fraction
 
 import numpy as np
@@ -46,6 +47,53 @@ def test_the_kernels_bound_holds_its_real_error(gaussian, step):
     assert abs(value - oracle.ssim(x, y, 100, gaussian)) <= error
 
 
+@pytest.mark.parametrize("gaussian", [False, True])
+@pytest.mark.parametrize(("far", "unit"), [(1e25, 1), (1e17, 1), (1e-3, 2.0**-70)])
+def test_means_of_far_pixels_of_both_signs(gaussian, far, unit):
+    """They add up to nothing, and the pixels between them decide the luminance."""
+    x, y = (np.rint(side) * np.float64(unit) for side in images(12, 13))
+    for side, gain in ((x, 1), (y, 0.25)):
+        side[5, 6], side[5, 8] = far * gain, -far * gain
+    offsets = (700 * unit, 64 * unit), (100 * unit, -32 * unit)
+    window = Window(gaussian, 255 * unit, offsets=offsets, gain=4)
+    moved_x, moved_y = (
+        np.vectorize(Fraction)(side) - Fraction(sum(own))
+        for side, own in zip((x, y), offsets, strict=True)
+    )
+    right = oracle.ssim_map(moved_x, 4 * moved_y, 255 * unit, gaussian)
+    assert exact.ssim_map(window, x, y) == approx(right, abs=1e-9)
+
+
+def test_a_ramp_and_chequers_have_no_covariance_at_all():
+    ramp = np.indices((13, 14)).sum(axis=0) * 3.0
+    y = 1e25 * (-1.0) ** ramp
+    found = exact.mean_ssim(Window(True, 99), [(ramp, y)], Workers(), luminance=False)
+    assert found == approx(oracle.ssim_map(ramp, y, 99, True, False).mean(), rel=1e-9, abs=0)
+
+
+def test_the_exact_path_stays_within_bounds():
+    for seed in range(40):
+        x = np.random.default_rng(seed).normal(size=(7, 7))
+        for gain, level in ((1 + 1e-15, 1e9), (-1 - 1e-15, 1e12)):
+            assert (
+                abs(exact.mean_ssim(Window(False, 1e-30), [(x, gain * x)], Workers(), False)) <= 1
+            )
+            assert abs(ds.ssim(x + level, gain * x + level, data_range=1e-30)) <= 1
+
+
+def test_the_exact_path_on_unsigned_pixels():
+    x, y = images(12, 13)[0], images(12, 13, seed=1)[0]
+    found = exact.mean_ssim(Window(False, 255), [(x, y)], Workers())
+    assert found == approx(oracle.ssim(x, y, 255, False), abs=1e-9)
+
+
+@pytest.mark.parametrize("rules", [{}, {"ssim_window": "gaussian"}, {"volumetric": True}])
+def test_ssim_is_the_same_beside_ms_ssim(bench, rules):
+    x, y = bench.add(shape=(7 if "volumetric" in rules else 1, 161, 161))
+    both = ds.score(bench.submission, bench.truth, metrics="ssim,ms_ssim", **rules).aggregates
+    assert both["ssim"].mean == approx(ds.ssim(x, y, **rules), abs=1e-12)
+
+
 def test_ordinary_images_never_take_a_slow_path(monkeypatch):
     monkeypatch.delattr(exact, "mean_ssim")
     right, passes = kernels.sums, []
@@ -72,6 +120,26 @@ def test_otsus_near_ties_are_settled_exactly():
     assert cut(many, many, many) == 0.5  # a true tie goes to the first
 
 
+@pytest.mark.parametrize("more", [-1, 0, 1])
+def test_otsus_near_ties_between_cuts_of_unequal_classes(more):
+    def between(counts, at):
+        below, above = counts[: at + 1], counts[at + 1 :]
+        means = [
+            Fraction(int(part @ np.arange(first, first + len(part))), int(part.sum()))
+            for part, first in ((below, 0), (above, at + 1))
+        ]
+        return int(below.sum()) * int(above.sum()) * (means[0] - means[1]) ** 2
+
+    def histogram(high):
+        return np.array([10**13] + [0] * 139 + [2 * 10**13] + [0] * 114 + [high])
+
+    tie = bisect.bisect(
+        range(1, 10**14), 0, key=lambda n: between(histogram(n), 140) - between(histogram(n), 0)
+    )
+    counts = histogram(tie + more)
+    assert otsu.threshold(0.0, 256.0, lambda _: counts) == (140.5 if more > 0 else 0.5)
+
+
 @pytest.mark.parametrize(
     ("low", "high"),
     [(0.0, 255.0), (0.1, 0.7), (-3e-322, 5e-324), (-1e30, 1e-300), (2.0**52, 2.0**52 + 3)],
@@ -91,6 +159,7 @@ def test_otsus_edges_are_the_exact_ones_rounded_up(low, high):
     [
         ({-5: 0.9, 3.7: 1.0}, 3.7),  # the lower peak lies on the grid, and the higher one does not
         ({-3.7: 1.0, 5: 0.9}, -3.7),
+        ({9: 1.0}, 9),
         ({-11: 1.0}, -10),
         ({0: 0.5, 11: 1.0}, 10),
     ],
@@ -104,7 +173,7 @@ def test_micro_ssims_search_finds_the_highest_peak(peaks, best):
 
 
 @pytest.mark.parametrize("far", [1e30, -1e30])
-@pytest.mark.parametrize(("scale", "kind"), [(1e-300, "f8"), (1e-43, "f4"), (1e-58, "f8")])
+@pytest.mark.parametrize(("scale", "kind"), [(1e-300, "f8"), (1e-43, "f4"), (1e-39, "f8")])
 def test_micro_ssim_of_a_faint_prediction_with_one_far_pixel(far, scale, kind):
     x, y = images(1, 16, 17)
     x, y = x * 1e20, (y.astype(float) * scale).astype(kind)

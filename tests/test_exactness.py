@@ -93,6 +93,7 @@ def test_si_psnr_of_nearly_perfect_predictions(noise, data_range):
     y = x + np.random.default_rng(0).normal(0, noise, x.shape)
     for gain, level in ((1, 0), (-0.3, 77), (1e-300, 0)):
         assert_exact("si_psnr", x, gain * y + level, data_range=data_range)
+    assert_exact("si_psnr", x * 1e9, y * 1e9, data_range=data_range)
 
 
 @pytest.mark.parametrize("metric", ["si_psnr", "pearson", "dice", "micro_ssim"])
