@@ -13,6 +13,8 @@ from denoise_score.kernels import exact
 from denoise_score.kernels.similarity import estimate, ssim_map
 from denoise_score.kernels.window import Window
 from denoise_score.metrics import micro_ssim, otsu
+from denoise_score.metrics.moments import moments, rough_moments
+from denoise_score.metrics.pair import Pair
 from denoise_score.workers import Workers
 from tests import oracle
 from tests.helpers import images
@@ -198,3 +200,40 @@ def test_micro_ssims_gain_weighs_each_plane_by_its_windows(bench):
     found = ds.score(bench.submission, bench.truth, metrics="micro_ssim").table.micro_ssim
     right = oracle.micro_ssim_of_planes(*zip(small, large, strict=True))
     assert list(found) == approx(right, abs=1e-6)
+
+
+def test_micro_ssim_takes_a_percentile_that_float64_cannot_hold():
+    x, y = images(1, 20, 20)[1].round().astype(float), images(1, 20, 20, seed=1)[1]
+    x.flat[:12] = x.min() - 1  # so that the 3rd percentile lies between two values
+    assert ds.micro_ssim(x + 2.0**52, x + y) == approx(
+        oracle.exact("micro_ssim", x, x + y), abs=1e-6
+    )
+
+
+@pytest.mark.parametrize("levels", [(1e15, 0), (0, 1e15), (1e15, 1e15)])
+def test_the_bound_counts_the_rounding_of_pooled_pixels(levels):
+    """Far from zero, a 2 x 2 mean is rounded to eighths, and the order of its sum then matters."""
+    x, y = (side + np.float64(level) for side, level in zip(images(24, 24), levels, strict=True))
+    fine, coarse = estimate(Window(True, 900), [(x, y)], False, 2, Workers())
+    assert fine.error < 1e-9 and coarse.error > 2.0**-3 / 900
+
+
+@pytest.mark.parametrize("far_side", [0, 1])
+@pytest.mark.parametrize("scale", [1, 1e-20, 2.0**-500])
+def test_moments_are_taken_again_if_their_centre_was_a_far_pixel(far_side, scale):
+    sides = [side.astype(float) for side in images(400, 400)]
+    sides[far_side][100, 100] = sides[far_side][200, 200] = 1e9
+    x, y = sides[0] * max(scale, 1e-20), sides[1] * scale
+    once = rough_moments(x, y)
+    found = moments(Pair([lambda: x], [lambda: y], Workers(), x.size, frozenset()))
+    assert once.error > 1e-9 > 1e3 * found.error
+    assert (found.mean_x, found.mean_y) == approx((x.mean(), y.mean()), rel=1e-12, abs=0)
+    assert once.variance_x == approx(x.var(), rel=1e-6, abs=0)
+    assert once.variance_y == approx(y.var(), rel=1e-6, abs=0)
+
+
+def test_rounding_never_takes_the_kernel_past_minus_one():
+    for seed in range(200):
+        x = np.random.default_rng(seed).integers(-99, 99, (7, 7)).astype(float)
+        x[3, 3] -= x.sum()
+        assert ds.ssim(1000 + x, 1000 - x, data_range=1e-9) >= -1
