@@ -82,6 +82,7 @@ def test_masks(target, prediction, dice, overlap):
 
 def test_a_dice_threshold_counts_what_is_at_least_that():
     assert ds.dice([[1, 2, 3]], [[2, 2, 2]], dice_threshold=2) == approx(4 / 5)
+    assert ds.dice([[1, 2, 3]], [[2, 2, 3]], dice_threshold=3) == 1
 
 
 def test_snr_over_frames_and_traces():
