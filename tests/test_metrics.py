@@ -167,3 +167,12 @@ def test_a_constant_target_of_ones_counts_for_nrmse():
 def test_rounding_never_takes_a_correlation_past_one():
     lines = [np.random.default_rng(seed).normal(size=(3, 3)) for seed in range(30)]
     assert {abs(ds.pearson(x, gain * x)) <= 1 for x in lines for gain in (3, -3)} == {True}
+
+
+def test_a_case_must_have_a_value_under_every_metric(bench):
+    np.save(bench.truth / "a.npy", BLANK)
+    np.save(bench.submission / "a.npy", LIT)
+    places = bench.submission, bench.truth
+    assert ds.score(*places, metrics="mae", data_range="case").aggregates["mae"].mean == approx(0.1)
+    with pytest.raises(ds.SetupError, match="no range"):
+        ds.score(*places, metrics="psnr,si_psnr", data_range=1)
