@@ -15,9 +15,10 @@ from benchmarks.timing import call_seconds, table
 from denoise_score import kernels
 from denoise_score.kernels.similarity import estimate
 from denoise_score.kernels.window import Window
+from denoise_score.metrics import METRICS
 from denoise_score.ranking.boards import Scores, boards
 from denoise_score.ranking.methods import METHODS
-from denoise_score.rules import DEFAULT_METRICS, Rules
+from denoise_score.rules import DEFAULT_METRICS
 from denoise_score.workers import Workers
 
 
@@ -67,8 +68,8 @@ def _function_rows(threads: int) -> list[list[object]]:
 
 def _ranking_row(method: str) -> list[object]:
     values = np.random.default_rng(0).normal(30, 1, (100, 1000, len(DEFAULT_METRICS)))
-    rules = Rules(metrics=DEFAULT_METRICS, rank_by=("si_psnr",))
-    scores = Scores([str(entry) for entry in range(100)], values, [""] * 1000, rules)
+    columns = {name: METRICS[name] for name in DEFAULT_METRICS}
+    scores = Scores([str(entry) for entry in range(100)], values, [""] * 1000, columns, ["si_psnr"])
     return [method, call_seconds(lambda: boards(scores, method, 0), 1)]
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from denoise_score.ranking import memory
+from denoise_score.entries import cache
 from tests.helpers import HOSTILE, images, run, save, zip_of
 
 
@@ -116,7 +116,7 @@ def test_only_what_is_new_is_scored(contest):
 
 @pytest.mark.parametrize(("changed", "scored"), [("entries/good", 1), ("truth", 2)])
 def test_a_changed_file_is_never_served_stale(contest, monkeypatch, changed, scored):
-    monkeypatch.setattr(memory, "_SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr(cache, "_SETTLED_NANOSECONDS", 0)
     contest.rank()
     path = contest.truth.parent / changed / "secret0.tif"
     before, content = path.stat(), bytearray(path.read_bytes())
@@ -127,9 +127,9 @@ def test_a_changed_file_is_never_served_stale(contest, monkeypatch, changed, sco
 
 
 def test_untouched_entries_are_not_read_again(contest, monkeypatch):
-    monkeypatch.setattr(memory, "_SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr(cache, "_SETTLED_NANOSECONDS", 0)
     contest.rank()
-    monkeypatch.delattr(memory, "_content")
+    monkeypatch.delattr(cache, "_content")
     assert "remembered: 2" in contest.rank().err
 
 

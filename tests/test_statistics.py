@@ -3,11 +3,12 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from denoise_score.metrics import METRICS
+from denoise_score.outputs.leaderboard import verdict
 from denoise_score.ranking.boards import Scores, _kendall_tau, boards
 from denoise_score.ranking.methods import METHODS
 from denoise_score.ranking.ranks import ranks_of
 from denoise_score.ranking.wilcoxon import holm_adjusted, pairwise
-from denoise_score.rules import Rules
 
 # A leads on five cases and fails on one. B is steady, and always just ahead of C.
 TABLE = {"A": [31, 32, 33, 34, 35, 0], "B": [30, 30, 30, 30, 30, 30], "C": [29, 28, 27, 26, 25, 24]}
@@ -16,9 +17,11 @@ TABLE = {"A": [31, 32, 33, 34, 35, 0], "B": [30, 30, 30, 30, 30, 30], "C": [29, 
 def rank(table, method="mean", metrics=("psnr",), datasets=None, seed=0):
     values = np.array(list(table.values()), float)
     values = values.reshape(len(table), -1, len(metrics))
-    rules = Rules(metrics=metrics, rank_by=metrics)
+    columns = {name: METRICS[name] for name in metrics}
     return boards(
-        Scores(list(table), values, datasets or [""] * values.shape[1], rules), method, seed
+        Scores(list(table), values, datasets or [""] * values.shape[1], columns, metrics),
+        method,
+        seed,
     )
 
 
@@ -55,7 +58,7 @@ def test_ties_share_the_lowest_rank():
 def test_the_same_scores_in_another_order_tie():
     (board,) = rank({"A": [0.1, 0.2, 0.3], "B": [0.3, 0.2, 0.1]})
     assert [row.rank for row in board.rows] == [1, 1]
-    assert "A ties for first place with B" in board.verdict
+    assert "A ties for first place with B" in verdict(board)
 
 
 def test_several_metrics_average_their_ranks():
@@ -77,11 +80,11 @@ def test_an_entry_ahead_on_all_six_cases_wins_every_sample(method):
     (board,) = rank({"A": [1.1, 20.2, 3.3, 40.4, 5.5, 60.6], "B": [1, 20, 3, 40, 5, 60]}, method)
     assert board.uncertainty.rank_shares.tolist() == [[1, 0], [0, 1]]
     assert board.uncertainty.kendall_tau == 1
-    assert "is distinguishable" in board.verdict
+    assert "is distinguishable" in verdict(board)
 
 
 def test_a_narrow_lead_is_not_distinguishable():
-    assert "is not distinguishable" in rank(TABLE)[0].verdict
+    assert "is not distinguishable" in verdict(rank(TABLE)[0])
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -99,7 +102,7 @@ def test_differences_that_are_equal_but_for_rounding_tie():
 def test_first_must_be_distinguishable_from_all_that_are_second(names):
     steady, erratic = np.full(20, 9.0), 9 + np.tile([-8.0, 8], 10)
     (board,) = rank({"A": np.full(20, 10.0), names[0]: steady, names[1]: erratic})
-    assert "not distinguishable from second (B, C)" in board.verdict
+    assert "not distinguishable from second (B, C)" in verdict(board)
 
 
 def test_the_overall_test_weighs_datasets_as_the_ranking_does():
@@ -116,7 +119,7 @@ def test_the_overall_test_weighs_datasets_as_the_ranking_does():
 def test_too_few_cases_in_any_dataset_give_no_interval():
     overall, many, few = rank({"A": range(1, 10), "B": range(9)}, datasets=["a"] * 5 + ["b"] * 4)
     assert (overall.uncertainty, few.uncertainty) == (None, None)
-    assert "too few cases" in overall.verdict
+    assert "too few cases" in verdict(overall)
     assert many.uncertainty.rank_intervals.tolist() == [[1, 1], [2, 2]]
 
 

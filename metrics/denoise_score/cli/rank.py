@@ -11,7 +11,7 @@ from denoise_score.metrics import METRICS
 from denoise_score.outputs.folder import require_writable, write_files
 from denoise_score.ranking.methods import METHODS
 
-_MEMORY = ".scored"
+_CACHE = ".scored"
 
 
 @click.command(short_help="Rank the entries, and see whether the winner really won.")
@@ -40,11 +40,11 @@ def rank(
     Example:
       denoise-score rank entries --ground-truth targets --output leaderboard
     """
-    from denoise_score.outputs.leaderboard import leaderboard_files, records
-    from denoise_score.ranking.cluster import score_on_cluster
-    from denoise_score.ranking.entries import find_entries, score_entries
-    from denoise_score.ranking.leaderboard import Leaderboard
-    from denoise_score.ranking.memory import Memory
+    from denoise_score.entries.cache import ScoreCache
+    from denoise_score.entries.cluster import score_on_cluster
+    from denoise_score.entries.scoring import find_entries, score_entries, score_table
+    from denoise_score.outputs.leaderboard import leaderboard_files, records, verdict
+    from denoise_score.ranking.boards import Leaderboard, boards
 
     challenge = settings.challenge(ground_truth)
     found, ignored = find_entries(entries, [ground_truth, output])
@@ -57,10 +57,12 @@ def rank(
         reopen = functools.partial(remote.challenge, ground_truth.absolute())
         cluster = functools.partial(score_on_cluster, scheduler, reopen, settings.engine)
     with console.progress_bar("Scoring entries") as progress:
-        memory = Memory(output / _MEMORY, settings.workers)
+        cache = ScoreCache(output / _CACHE, settings.workers)
         scorer = settings.scorer(progress)
-        outcomes, remembered = score_entries(found, challenge, scorer, memory, cluster)
-    leaderboard = Leaderboard.of(challenge, outcomes, method, seed)
+        outcomes, remembered = score_entries(found, challenge, scorer, cache, cluster)
+    scores, signature = score_table(challenge, outcomes), challenge.rules.signature
+    faulty = {name: it for name, it in outcomes.items() if not isinstance(it, list)}
+    leaderboard = Leaderboard(scores, signature, method, seed, boards(scores, method, seed), faulty)
     files = leaderboard_files(leaderboard)
     write_files(output, files)
 
@@ -79,7 +81,7 @@ def rank(
     console.table(["rank", "entry", "score", "95% rank", *(m.title for m in metrics)], rows, left=2)
     if board.rows:
         console.say(f"The score is the {board.ranked_by}.")
-    console.say(board.verdict)
+    console.say(verdict(board))
     console.tell("unranked", *(f"{n}: {it.summary}" for n, it in leaderboard.unranked.items()))
     tally = f"entries scored now: {len(found) - remembered}, remembered: {remembered}"
     console.tell("note", *challenge.notes, tally)

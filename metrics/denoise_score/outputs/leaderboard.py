@@ -4,14 +4,42 @@ from typing import Any
 
 import numpy as np
 
+from denoise_score.files.names import some_of
 from denoise_score.outputs.page import render
 from denoise_score.outputs.scores import SCHEMA
 from denoise_score.outputs.text import DECIMALS, rounded, to_csv, to_json
-from denoise_score.ranking.boards import DRAWS, Board
-from denoise_score.ranking.leaderboard import Leaderboard
+from denoise_score.ranking.boards import DRAWS, FEWEST_CASES, Board, Leaderboard
 from denoise_score.ranking.wilcoxon import ALPHA
 
 _INTERVALS = ("score_low", "score_high", "rank_low", "rank_high", "first_place_share")
+
+
+def verdict(board: Board) -> str:
+    """Whether first place can be told from second, in words."""
+    if len(board.rows) < 2:
+        return "With fewer than two ranked entries there is nothing to compare."
+    first = board.rows[0].entry
+    # All that share the next rank are second, so that their names decide nothing.
+    rivals = [at for at, row in enumerate(board.rows) if at and row.rank == board.rows[1].rank]
+    second = some_of([board.rows[at].entry for at in rivals])
+    tie = f"{first} ties for first place with {second}" if board.rows[1].rank == 1 else ""
+    if board.uncertainty is None:
+        return (
+            f"{tie or f'{first} is ahead of {second}'}, but there are too few cases to say "
+            f"whether they are distinguishable: that needs {FEWEST_CASES} in each dataset, and "
+            "the planes of one stack are not independent cases."
+        )
+    if tie:
+        return f"{tie}, so first place is not distinguishable from second."
+    p = board.uncertainty.p_values[0, rivals].max()
+    share = board.uncertainty.lead_shares[rivals].min()
+    signs = p < ALPHA, share >= 1 - ALPHA
+    return (
+        f"First place ({first}) is {'' if all(signs) else 'not '}distinguishable from second "
+        f"({second}): it is ahead in {share:.1%} of the bootstrap samples, "
+        f"{'and' if signs[0] == signs[1] else 'but'} the paired test over the cases, "
+        f"Holm-adjusted for all pairs, gives p = {p:.2g}."
+    )
 
 
 def records(board: Board) -> list[dict[str, Any]]:
@@ -32,7 +60,7 @@ def _board_document(board: Board) -> dict[str, Any]:
     return {
         "ranked_by": board.ranked_by,
         "cases": board.cases,
-        "verdict": board.verdict,
+        "verdict": verdict(board),
         "entries": records(board),
         "kendall_tau": uncertainty.kendall_tau if uncertainty else None,
         "p_values": uncertainty.p_values.clip(10**-DECIMALS).tolist() if uncertainty else None,
@@ -48,24 +76,26 @@ def _box_plots(board: Board) -> dict[str, Any]:
 
 
 def leaderboard_files(leaderboard: Leaderboard) -> dict[str, str]:
+    """The text of each file, by its name."""
     overall, *others = leaderboard.boards
     unranked = [{"entry": name, "reason": it.summary} for name, it in leaderboard.unranked.items()]
     document = {
         "schema": SCHEMA,
-        "signature": leaderboard.rules.signature,
+        "signature": leaderboard.signature,
         "method": leaderboard.method,
-        "rank_by": leaderboard.rules.rank_by,
+        "rank_by": leaderboard.scores.rank_by,
         "bootstrap": {"samples": DRAWS, "seed": leaderboard.seed},
         **_board_document(overall),
         "datasets": [{"dataset": board.dataset, **_board_document(board)} for board in others],
         "unranked": unranked,
     }
-    columns = ["rank", "entry", *leaderboard.rules.metrics, "score", *_INTERVALS, "reason"]
+    columns = ["rank", "entry", *leaderboard.scores.columns, "score", *_INTERVALS, "reason"]
     rows = [map(record.get, columns) for record in rounded(records(overall)) + unranked]
     page = render(
         "leaderboard.html",
         leaderboard=leaderboard,
         records=records,
+        verdict=verdict,
         box_plots=_box_plots,
         draws=DRAWS,
         alpha=ALPHA,

@@ -1,1 +1,1 @@
-"""Scores many entries, ranks them, and says how far the ranking can be trusted."""
+"""Ranks the entries in a table of scores, and says how far the ranking can be trusted."""

@@ -1,20 +1,18 @@
 """Leaderboards, with the uncertainty that a bootstrap over cases finds in them."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from denoise_score.arrays import Floats
-from denoise_score.files.names import some_of
-from denoise_score.metrics import METRICS
-from denoise_score.ranking.methods import METHODS, Standing
+from denoise_score.errors import SubmissionError
+from denoise_score.ranking.methods import METHODS, Column, Standing
 from denoise_score.ranking.ranks import Counts, Ranks, ranks_of
-from denoise_score.ranking.wilcoxon import ALPHA, holm_adjusted
-from denoise_score.result import summarise
-from denoise_score.rules import Rules
+from denoise_score.ranking.wilcoxon import holm_adjusted
 
 DRAWS = 1000
 FEWEST_CASES = 5  # with fewer, not even a clean sweep is significant
@@ -62,33 +60,6 @@ class Board:
     rows: list[Row]
     uncertainty: Uncertainty | None
 
-    @property
-    def verdict(self) -> str:
-        if len(self.rows) < 2:
-            return "With fewer than two ranked entries there is nothing to compare."
-        first = self.rows[0].entry
-        # All that share the next rank are second, so that their names decide nothing.
-        rivals = [at for at, row in enumerate(self.rows) if at and row.rank == self.rows[1].rank]
-        second = some_of([self.rows[at].entry for at in rivals])
-        tie = f"{first} ties for first place with {second}" if self.rows[1].rank == 1 else ""
-        if self.uncertainty is None:
-            return (
-                f"{tie or f'{first} is ahead of {second}'}, but there are too few cases to say "
-                f"whether they are distinguishable: that needs {FEWEST_CASES} in each dataset, and "
-                "the planes of one stack are not independent cases."
-            )
-        if tie:
-            return f"{tie}, so first place is not distinguishable from second."
-        p = self.uncertainty.p_values[0, rivals].max()
-        share = self.uncertainty.lead_shares[rivals].min()
-        signs = p < ALPHA, share >= 1 - ALPHA
-        return (
-            f"First place ({first}) is {'' if all(signs) else 'not '}distinguishable from second "
-            f"({second}): it is ahead in {share:.1%} of the bootstrap samples, "
-            f"{'and' if signs[0] == signs[1] else 'but'} the paired test over the cases, "
-            f"Holm-adjusted for all pairs, gives p = {p:.2g}."
-        )
-
 
 def draw_counts(cases: int, random: np.random.Generator) -> Counts:
     """How often each case is drawn in each sample, below a first row that takes each once."""
@@ -126,27 +97,32 @@ def _uncertainty(standing: Standing, case_merits: list[Floats]) -> Uncertainty:
 
 @dataclass(frozen=True)
 class Scores:
-    """The entries' scores by entry, case and metric, and each case's dataset."""
+    """The entries' scores by entry, case and metric, each case's dataset, and the metrics."""
 
     entries: Sequence[str]
     values: Floats
     datasets: Sequence[str]
-    rules: Rules
+    columns: Mapping[str, Column]
+    rank_by: Sequence[str]
 
     def cases_of(self, dataset: str) -> list[int]:
+        """The positions of one dataset's cases."""
         return [index for index, own in enumerate(self.datasets) if own == dataset]
 
     def of_dataset(self, name: str) -> "Scores":
+        """The table of one dataset alone."""
         own = self.cases_of(name)
-        return Scores(self.entries, self.values[:, own], [name] * len(own), self.rules)
+        return replace(self, values=self.values[:, own], datasets=[name] * len(own))
 
     def of_metric(self, name: str) -> Floats:
-        return self.values[:, :, self.rules.metrics.index(name)]
+        """One metric's scores, by entry and case."""
+        return self.values[:, :, list(self.columns).index(name)]
 
     def standing(self, method: str, counts: Counts) -> Standing:
+        """What the entries are ranked by in each draw: one metric, or the mean rank by several."""
         standings = [
-            METHODS[method].standing(METRICS[name], self.of_metric(name), counts)
-            for name in self.rules.rank_by
+            METHODS[method].standing(self.columns[name], self.of_metric(name), counts)
+            for name in self.rank_by
         ]
         if len(standings) == 1:
             return standings[0]
@@ -156,8 +132,8 @@ class Scores:
     def by_case(self) -> Standing:
         """The ranking metric on each case or, for several, the mean of their ranks on it."""
         standings = [
-            Standing(METRICS[name].heading, self.of_metric(name).T, METRICS[name].sign)
-            for name in self.rules.rank_by
+            Standing(self.columns[name].heading, self.of_metric(name).T, self.columns[name].sign)
+            for name in self.rank_by
         ]
         if len(standings) == 1:
             return standings[0]
@@ -168,15 +144,13 @@ def _board(dataset: str, scores: Scores, standing: Standing) -> Board:
     ranks = ranks_of(standing.sign * standing.values[0])
     order = sorted(range(len(ranks)), key=lambda index: (ranks[index], scores.entries[index]))
     by_case = scores.by_case()
+    parts = [scores.cases_of(name) for name in sorted(set(scores.datasets))]
     rows = [
         Row(
             scores.entries[index],
             int(ranks[index]),
             float(standing.values[0, index]),
-            {
-                name: summarise(scores.datasets, scores.of_metric(name)[index].tolist()).mean
-                for name in scores.rules.metrics
-            },
+            {n: fmean(fmean(scores.of_metric(n)[index, c]) for c in parts) for n in scores.columns},
             by_case.values[:, index],
         )
         for index in order
@@ -185,8 +159,7 @@ def _board(dataset: str, scores: Scores, standing: Standing) -> Board:
     if len(standing.values) > 1:
         in_order = standing._replace(values=standing.values[:, order])
         merits = by_case.sign * by_case.values.T[order]
-        by_dataset = [merits[:, scores.cases_of(name)] for name in sorted(set(scores.datasets))]
-        uncertainty = _uncertainty(in_order, by_dataset)
+        uncertainty = _uncertainty(in_order, [merits[:, cases] for cases in parts])
     return Board(dataset, standing.title, by_case.title, len(scores.datasets), rows, uncertainty)
 
 
@@ -205,3 +178,15 @@ def boards(scores: Scores, method: str, seed: int) -> list[Board]:
     alike = [standing._replace(values=standing.values[:draws]) for standing in standings]
     overall = Standing.mean_rank_of("mean rank over datasets", alike)
     return [_board("", scores, overall), *map(_board, parts, parts.values(), standings)]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """The whole result of a ranking. `boards` begins with the overall one."""
+
+    scores: Scores
+    signature: str
+    method: str
+    seed: int
+    boards: list[Board]
+    unranked: dict[str, SubmissionError]

@@ -5,12 +5,11 @@ case counts in each of some draws. It gives numbers by draw and entry.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from denoise_score.arrays import Floats
-from denoise_score.metrics.metric import Metric
 from denoise_score.ranking.ranks import Counts, Ranks, ranks_of
 
 
@@ -43,6 +42,22 @@ def _wins(merits: Floats, counts: Counts) -> Floats:
     return wins
 
 
+class Column(Protocol):
+    """What ranking needs to know of a metric."""
+
+    @property
+    def title(self) -> str:
+        """Its name in a sentence."""
+
+    @property
+    def heading(self) -> str:
+        """Its title with its unit."""
+
+    @property
+    def sign(self) -> int:
+        """1 if higher is better, and -1 if lower is."""
+
+
 class Standing(NamedTuple):
     """What entries are ranked by, by draw and entry. Times `sign`, higher is better."""
 
@@ -52,21 +67,24 @@ class Standing(NamedTuple):
 
     @property
     def ranks(self) -> Ranks:
+        """The entries' ranks in each draw."""
         return ranks_of(self.sign * self.values)
 
     @classmethod
     def mean_rank_of(cls, title: str, standings: list["Standing"]) -> "Standing":
+        """The mean of the ranks in several standings."""
         return cls(title, np.mean([standing.ranks for standing in standings], axis=0), -1)
 
 
 class Method(NamedTuple):
-    """`sign` is that of its numbers, or None if they are scores and have the metric's."""
+    """A way to rank. `sign` is 1 if higher is better, or None if the metric decides that."""
 
     title: str
     summarise: Callable[[Floats, Counts], Floats]
     sign: int | None = None
 
-    def standing(self, metric: Metric, scores: Floats, counts: Counts) -> Standing:
+    def standing(self, metric: Column, scores: Floats, counts: Counts) -> Standing:
+        """What this method ranks the entries by, in each draw of the cases."""
         values = self.summarise(metric.sign * scores, counts)
         title = self.title.format(metric.title)
         if self.sign is None:

@@ -1,4 +1,4 @@
-"""Finds the entries and scores those that are not remembered."""
+"""Finds the entries and scores those that are not in the cache."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping
@@ -6,12 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from denoise_score.challenge import Challenge
+from denoise_score.entries.cache import ScoreCache, all_files, digest
 from denoise_score.errors import Fault, SetupError, SubmissionError
 from denoise_score.files.archive import is_zip
 from denoise_score.files.listing import leaves_submission, real_path
 from denoise_score.files.names import is_junk
-from denoise_score.ranking.memory import Memory, all_files, digest
+from denoise_score.metrics import METRICS
+from denoise_score.ranking.boards import Scores
 from denoise_score.result import Result
 from denoise_score.scoring import Scorer
 from denoise_score.submission import open_submission
@@ -22,7 +26,7 @@ ScoreAll: TypeAlias = Callable[[Mapping[str, Path]], Iterator[tuple[str, Outcome
 
 
 def find_entries(folder: Path, ours: list[Path]) -> tuple[dict[str, Path], list[str]]:
-    """Each subfolder and zip by name, but for the organiser's own, and the other files' names."""
+    """Each subfolder and zip by entry name, and the other files' names. `ours` are skipped."""
     skipped = set(map(real_path, ours))
     paths = sorted(real_path(folder).iterdir()) if folder.is_dir() else []
     paths = [path for path in paths if not is_junk(path.name) and path not in skipped]
@@ -39,6 +43,7 @@ def find_entries(folder: Path, ours: list[Path]) -> tuple[dict[str, Path], list[
 
 
 def score_entry(path: Path, challenge: Challenge, scorer: Scorer) -> Outcome:
+    """One entry's mean scores on each case, or the reason why it cannot be scored."""
     if real_path(path).is_relative_to(real_path(challenge.targets.found.path)):
         return SubmissionError(leaves_submission("a link").of(path.name))
     try:
@@ -52,10 +57,10 @@ def score_entries(
     entries: Mapping[str, Path],
     challenge: Challenge,
     scorer: Scorer,
-    memory: Memory,
+    cache: ScoreCache,
     elsewhere: ScoreAll | None = None,
 ) -> tuple[dict[str, Outcome], int]:
-    """Every entry's outcome, and how many of them were remembered."""
+    """Every entry's outcome, and how many of them came from the cache."""
     targets = {target.file.label: target.file.path for target in challenge.targets.found.targets}
     targets |= {
         f"{target.label} data": target.stack.data_file
@@ -67,15 +72,15 @@ def score_entries(
     def key(name: str) -> str | None:
         """None if a file cannot be read; scoring will say which, if it matters."""
         with contextlib.suppress(OSError):
-            files = memory.fingerprint(dict(all_files(real_path(entries[name]))))
+            files = cache.fingerprint(dict(all_files(real_path(entries[name]))))
             return digest(files, setting)
         return None
 
-    target_files = memory.fingerprint({name: real_path(path) for name, path in targets.items()})
+    target_files = cache.fingerprint({name: real_path(path) for name, path in targets.items()})
     setting = target_files, cases, challenge.rules.signature, scorer.engine
     keys = {name: key(name) for name in entries}
     outcomes: dict[str, Outcome] = {
-        name: means for name, own in keys.items() if own and (means := memory.recall(own))
+        name: means for name, own in keys.items() if own and (means := cache.get(own))
     }
     remembered = len(outcomes)
     new = {name: path for name, path in entries.items() if name not in outcomes}
@@ -90,6 +95,14 @@ def score_entries(
         outcomes[name] = outcome
         # An entry that changed while it was scored has no one content to be remembered by.
         if isinstance(outcome, list) and (own := keys[name]) and own == key(name):
-            memory.keep(own, outcome)
+            cache.put(own, outcome)
         scorer.progress((len(outcomes) - remembered) / len(new))
     return {name: outcomes[name] for name in entries}, remembered
+
+
+def score_table(challenge: Challenge, outcomes: Mapping[str, Outcome]) -> Scores:
+    """The table of the entries that could be scored."""
+    ranked = {name: it for name, it in outcomes.items() if isinstance(it, list)}
+    values, datasets = np.array(list(ranked.values())), [case.dataset for case in challenge.cases]
+    columns = {name: METRICS[name] for name in challenge.rules.metrics}
+    return Scores(list(ranked), values, datasets, columns, challenge.rules.rank_by)

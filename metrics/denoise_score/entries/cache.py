@@ -1,4 +1,4 @@
-"""Remembers finished entries by content, so that a run resumes and nothing is served stale."""
+"""Stores entries' scores under a digest of their files, so that only changed ones are rescored."""
 
 import contextlib
 import hashlib
@@ -18,6 +18,7 @@ _SETTLED_NANOSECONDS = 2 * 10**9
 
 
 def digest(*facts: object) -> str:
+    """The SHA-256 of some values that JSON can hold."""
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
@@ -31,7 +32,7 @@ def _content(path: Path) -> str:
 
 
 def all_files(path: Path) -> Iterator[tuple[str, Path]]:
-    """Hidden files and links too: a header or a job may name any of them."""
+    """Every file by relative name, hidden ones and links too, since a header may name any."""
     if path.is_file():
         yield "", path
     for folder, folders, files in os.walk(path):
@@ -40,16 +41,20 @@ def all_files(path: Path) -> Iterator[tuple[str, Path]]:
 
 
 @dataclass(frozen=True)
-class Memory:
+class ScoreCache:
+    """A folder with one JSON file for each key."""
+
     folder: Path
     workers: Workers
 
-    def recall(self, key: str) -> Any:
+    def get(self, key: str) -> Any:
+        """The value stored under a key, or None if it is missing or damaged."""
         with contextlib.suppress(OSError, ValueError):
             return json.loads((self.folder / key).read_bytes())
         return None
 
-    def keep(self, key: str, value: object) -> None:
+    def put(self, key: str, value: object) -> None:
+        """Store a value under a key."""
         write_files(self.folder, {key: json.dumps(value)})
 
     def fingerprint(self, files: Mapping[str, Path]) -> str:
@@ -60,10 +65,10 @@ class Memory:
         # Unlike the time of modification, the time of change cannot be set back.
         stamps = [(s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats]
         key = digest(names, stamps)
-        if isinstance(known := self.recall(key), str):
+        if isinstance(known := self.get(key), str):
             return known
         found = digest(names, list(self.workers.map(lambda name: _content(files[name]), names)))
         is_settled = all(now - stat.st_ctime_ns > _SETTLED_NANOSECONDS for stat in stats)
         if is_settled and os.name == "posix":  # on Windows, st_ctime is the time of creation
-            self.keep(key, found)
+            self.put(key, found)
         return found

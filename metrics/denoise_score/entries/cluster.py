@@ -7,9 +7,9 @@ from concurrent.futures import CancelledError, as_completed
 from pathlib import Path
 
 from denoise_score.challenge import Challenge
+from denoise_score.entries.scoring import Outcome, score_entry
 from denoise_score.errors import Fault, SetupError
 from denoise_score.metrics.metric import Engine
-from denoise_score.ranking.entries import Outcome, score_entry
 from denoise_score.scoring import Scorer
 from denoise_score.workers import Workers
 
@@ -29,6 +29,7 @@ def score_on_cluster(
     engine: Engine,
     entries: Mapping[str, Path],
 ) -> Iterator[tuple[str, Outcome]]:
+    """Each entry's name and outcome, in the order in which the cluster finishes them."""
     try:
         from distributed import Client, KilledWorker
 
