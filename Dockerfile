@@ -9,10 +9,10 @@ RUN pip install -r requirements.txt
 COPY pyproject.toml README.md LICENSE ./
 COPY metrics metrics
 # The kernels are compiled here for every x86-64 family, so that nothing compiles at run time.
-RUN pip install --no-deps . && python -m denoise_score.kernels.loader
+RUN pip install --no-deps . && python -m denoise_score.engine.loader
 
 FROM build AS build-reference
-RUN pip install -c requirements.txt ".[reference]" && python -m denoise_score.kernels.loader
+RUN pip install -c requirements.txt ".[reference]" && python -m denoise_score.engine.loader
 
 # COPY keeps each file's mode and gives it to root, but the image may run as any user.
 FROM --platform=linux/amd64 ${BASE_IMAGE} AS readable

@@ -12,14 +12,13 @@ from skimage.metrics import structural_similarity
 
 import denoise_score
 from benchmarks.timing import call_seconds, table
-from denoise_score import kernels
-from denoise_score.kernels.similarity import estimate
-from denoise_score.kernels.window import Window
-from denoise_score.metrics import METRICS
+from denoise_score import engine
+from denoise_score.engine.similarity import estimate
+from denoise_score.engine.window import Window
+from denoise_score.engine.workers import Workers
+from denoise_score.metrics import DEFAULT_METRICS, METRICS
 from denoise_score.ranking.boards import Scores, boards
 from denoise_score.ranking.methods import METHODS
-from denoise_score.rules import DEFAULT_METRICS
-from denoise_score.workers import Workers
 
 
 def _pair(side: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:
@@ -31,7 +30,7 @@ def _pair(side: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:
 def _kernel_row(side: int) -> list[object]:
     x, y, one = *_pair(side, np.uint16), Workers(1)
     calls = (
-        lambda: kernels.sums(x, y, (600, 600), 1.0, one),
+        lambda: engine.sums(x, y, (600, 600), 1.0, one),
         lambda: estimate(Window(True, 1000), [(x, y)], True, 5, one),
     )
     each = [call_seconds(call) / x.size * 1e9 for call in calls]

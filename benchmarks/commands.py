@@ -14,7 +14,7 @@ _TENTH = Workload("support-tenth", (100, 1024, 1024))
 
 
 def _forget_kernels() -> None:
-    for code in Path(find_spec("denoise_score.kernels").origin).parent.glob("__pycache__/*.o"):
+    for code in Path(find_spec("denoise_score.engine").origin).parent.glob("__pycache__/*.o"):
         code.unlink()
 
 

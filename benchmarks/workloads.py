@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from denoise_score import synthetic
+from denoise_score import demo
 
 FOLDER = Path("build/bench")
 
@@ -71,7 +71,7 @@ class Workload:
         return self.folder("prediction", lambda folder: self.write(folder, is_target=False))
 
 
-_SCENE = (120 + 900 * synthetic.nuclei(np.random.default_rng(0), 512)).astype(np.float32)
+_SCENE = (120 + 900 * demo.nuclei(np.random.default_rng(0), 512)).astype(np.float32)
 
 WORKLOADS = {
     workload.name: workload

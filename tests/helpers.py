@@ -1,9 +1,13 @@
 """Seeded images, and the command line run in this process."""
 
 import contextlib
+import csv
+import functools
+import inspect
 import io
 import json
 import sys
+import time
 import uuid
 import zipfile
 from pathlib import Path
@@ -13,6 +17,7 @@ import numpy as np
 import SimpleITK
 import tifffile
 
+import denoise_score
 from denoise_score import cli
 
 ROOT = Path(__file__).parents[1]
@@ -71,6 +76,30 @@ def as_jobs(folder, outputs, socket="interface"):
 
 def write_jobs(folder, jobs):
     (folder / "predictions.json").write_text(json.dumps(jobs, indent=2) + "\n")
+
+
+def set_tag(path, name, value):
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.pages.first.tags[name].overwrite(value)
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None
+        time.sleep(0.002)
+
+
+def column_values(upload, scores):
+    columns = json.loads((upload / "extra_columns.json").read_text())
+    paths = [(upload / "score_path.txt").read_text().strip()]
+    paths += [column[key] for column in columns for key in ("path", "error_path")]
+    return [functools.reduce(dict.get, path.split("."), scores) for path in paths]
+
+
+def rows(path):
+    listed = list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+    assert listed
+    return listed
 
 
 class Run(NamedTuple):
@@ -142,3 +171,10 @@ class Bench:
 
     def score(self, *flags):
         return run("score", self.submission, "--ground-truth", self.truth, *flags)
+
+
+def call(metric, target, prediction, **rules):
+    """A metric's function, given those of the rules that it takes."""
+    function = getattr(denoise_score, metric)
+    taken = inspect.signature(function).parameters
+    return function(target, prediction, **{key: rules[key] for key in rules if key in taken})

@@ -4,11 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+import denoise_score
 from tests.helpers import ROOT
 
 
+@pytest.mark.skipif(os.name != "posix", reason="the page's commands are for sh")
 def test_the_participants_page_runs_from_top_to_bottom(tmp_path):
-    page = (ROOT / "docs/participants.md").read_text()
+    page = (ROOT / "docs/participants.md").read_text(encoding="utf-8")
     install, *blocks = re.findall(r"```(sh|python)\n(.*?)```", page, re.DOTALL)
     assert install == ("sh", "pip install .\n")  # which tests/system/test_install.py covers
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -22,6 +26,23 @@ def test_the_participants_page_runs_from_top_to_bottom(tmp_path):
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for link in re.findall(r"\]\(([^)#]+)", page.read_text()):
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), (page.name, link)
+
+
+def test_the_citation_and_the_changelog_name_this_version():
+    assert f"\nversion: {denoise_score.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"\n## {denoise_score.__version__}\n" in (ROOT / "CHANGELOG.md").read_text("utf-8")
+
+
+def test_the_files_that_the_architecture_names_exist():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    package = ROOT / "metrics/denoise_score"
+    paths = re.findall(r"`(\w+/[\w/.]*)`", page)
+    assert [
+        path for path in paths if not ((package / path).exists() or (ROOT / path).exists())
+    ] == []
+    tour = re.findall(r"^\| \d \| `(.*?)` \| `(?:\w+\.)?(\w+)`", page, re.MULTILINE)
+    assert len(tour) == 7
+    assert all(f"def {name}(" in (package / path).read_text("utf-8") for path, name in tour)

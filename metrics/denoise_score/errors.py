@@ -18,7 +18,7 @@ class Fault:
         subject: The file, case or key at fault.
         cause: A few fixed words that hold no name, and so can be published.
         detail: What was expected, what was found and what to do.
-        private: Whether it was learnt from target pixels, which a platform must not tell of.
+        private: Whether it depends on target pixels, and so must be hidden from participants.
     """
 
     subject: str
@@ -66,7 +66,26 @@ class RefusedError(Exception):
         self.cause, self.detail = cause, detail
 
     def of(self, subject: str, *, private: bool = False) -> Fault:
+        """This refusal as a fault of the named file or case."""
         return Fault(subject, self.cause, self.detail, private)
+
+
+@contextlib.contextmanager
+def collecting(blame: type[DenoiseScoreError]) -> Iterator[list[Fault]]:
+    """A list to add faults to. If it holds any at the end, they are raised together."""
+    faults: list[Fault] = []
+    yield faults
+    if faults:
+        raise blame(*faults)
+
+
+@contextlib.contextmanager
+def noting(faults: list[Fault], subject: str) -> Iterator[None]:
+    """Turn a refusal into a fault of `subject`, and carry on after this block."""
+    try:
+        yield
+    except RefusedError as refusal:
+        faults.append(refusal.of(subject))
 
 
 def damaged(detail: str) -> RefusedError:

@@ -76,10 +76,8 @@ class Budget:
 
     def spend(self, allowance: Allowance, amount: int) -> None:
         """Use up some of an allowance, before doing the work that it stands for."""
-        left = self._left.get(allowance.what)
-        left = self._left[allowance.what] = (
-            self.most(allowance) if left is None else left
-        ) - amount
+        what, left = allowance.what, self._left.get(allowance.what)
+        left = self._left[what] = (self.most(allowance) if left is None else left) - amount
         if left < 0:
-            detail = f"at most {self.most(allowance):,} {allowance.what} are allowed"
+            detail = f"at most {self.most(allowance):,} {what} are allowed"
             raise RefusedError("over a limit", f"{detail} for targets of this size")

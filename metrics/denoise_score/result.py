@@ -8,13 +8,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from denoise_score.arrays import Floats, Indices
-from denoise_score.challenge import Challenge
-from denoise_score.files.pairing import label
+from denoise_score.inputs.names import Named
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.metric import mean
 from denoise_score.rules import Rules
-from denoise_score.scoring import Scorer
-from denoise_score.submission import Submission
 
 if TYPE_CHECKING:
     import pandas
@@ -31,6 +28,7 @@ Summaries: TypeAlias = dict[str, Summary]
 
 
 def column_means(scores: Floats) -> list[float]:
+    """Each metric's mean over the planes that were not left out."""
     return [mean(column) for column in scores.T.tolist()]
 
 
@@ -46,7 +44,7 @@ def summarise(datasets: Sequence[str], scores: Sequence[float]) -> Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class CaseScores:
+class CaseScores(Named):
     """One case's scores.
 
     Attributes:
@@ -54,17 +52,12 @@ class CaseScores:
         channels: The rows of `planes` that make each channel, if there is a C axis.
     """
 
-    dataset: str
-    name: str
     planes: Floats
     channels: Sequence[Indices] = ()
 
-    @property
-    def label(self) -> str:
-        return label(self)
-
     @functools.cached_property
     def means(self) -> list[float]:
+        """The case's score under each metric."""
         return column_means(self.planes)
 
 
@@ -76,29 +69,23 @@ class Result:
     cases: Sequence[CaseScores] = field(repr=False)
     notes: Sequence[str] = ()
 
-    @classmethod
-    def of(cls, challenge: Challenge, submission: Submission, scorer: Scorer) -> "Result":
-        scores = scorer.score_planes(challenge.cases, submission, challenge.rules.metrics)
-        cases = [
-            CaseScores(case.dataset, case.name, planes, list(case.grid) * case.has_channels)
-            for case, planes in zip(challenge.cases, scores, strict=True)
-        ]
-        return cls(challenge.rules, cases, [*challenge.notes, *submission.notes])
-
     def __repr__(self) -> str:
         means = ", ".join(f"{name}={it.mean:.4f}" for name, it in self.aggregates.items())
         return f"Result({means}, cases={len(self.cases)})"
 
     @property
     def metrics(self) -> tuple[str, ...]:
+        """The names of the metrics that were scored, in order."""
         return self.rules.metrics
 
     @property
     def signature(self) -> str:
+        """One line that names the rules. Compare only results whose signatures are equal."""
         return self.rules.signature
 
     @property
     def plane_count(self) -> int:
+        """How many planes there are, with those that were left out."""
         return sum(len(case.planes) for case in self.cases)
 
     def _summaries(self, rows: Iterable[tuple[str, list[float]]]) -> Summaries:
@@ -114,6 +101,7 @@ class Result:
 
     @functools.cached_property
     def datasets(self) -> dict[str, Summaries]:
+        """Each dataset's scores, by its name. Empty if the challenge has no datasets."""
         rows = defaultdict(list)
         for case in self.cases:
             rows[case.dataset].append((case.dataset, case.means))
@@ -149,10 +137,12 @@ class Result:
 
     @property
     def columns(self) -> list[str]:
+        """The headings of the table of planes."""
         return ["dataset", "case", "plane", *self.metrics]
 
     @property
     def rows(self) -> list[list[str | float]]:
+        """The rows of the table of planes."""
         return [
             [case.dataset, case.name, plane, *scores]
             for case in self.cases

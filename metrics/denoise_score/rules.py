@@ -1,4 +1,7 @@
-"""The rules of a challenge, from challenge.toml, flags or keyword arguments."""
+"""The rules of a challenge, from challenge.toml, flags or keyword arguments.
+
+To add a rule, add a field to `Rules`. Its key, flag, keyword and signature all follow from that.
+"""
 
 import contextlib
 import numbers
@@ -6,64 +9,19 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
 
 from denoise_score import limits
-from denoise_score.errors import Fault, RefusedError, SetupError, nearest
+from denoise_score.errors import Fault, RefusedError, SetupError, collecting, nearest
 from denoise_score.metrics import METRICS
 
 RULES_FILE = "challenge.toml"
 RULES_VERSION = 2  # goes up when the same rules and pixels would give another score
-DEFAULT_METRICS = ("psnr", "si_psnr", "ssim", "ms_ssim")
-DATASET_KEYS = ("axes", "volumetric", "data_range")
 
+Names: TypeAlias = tuple[str, ...]
 DataRange: TypeAlias = str | float | tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Rules:
-    """Empty `metrics` and `rank_by` mean that no one named them."""
-
-    metrics: tuple[str, ...] = ()
-    data_range: DataRange = "plane"
-    ssim_window: str = "box"
-    dice_threshold: str | float = "otsu"
-    axes: str | None = None
-    volumetric: bool = False
-    rank_by: tuple[str, ...] = ()
-    publish_cases: bool = False
-    datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-
-    def of(self, dataset: str) -> "Rules":
-        return replace(self, **self.datasets[dataset]) if dataset in self.datasets else self
-
-    def overridden(self, values: Mapping[str, Any]) -> "Rules":
-        """These rules with others laid over them, over each dataset's own too."""
-        datasets = {
-            name: {key: value for key, value in own.items() if key not in values}
-            for name, own in self.datasets.items()
-        }
-        scored = values.get("metrics", self.rank_by)
-        rank_by = tuple(name for name in self.rank_by if name in scored)
-        return replace(self, datasets=datasets, **{"rank_by": rank_by, **values})
-
-    @property
-    def signature(self) -> str:
-        """One line that names every rule that affects a score."""
-        keys = ("metrics", "data_range", "ssim_window", "dice_threshold", "axes", "volumetric")
-        parts = [f"denoise-score rules:{RULES_VERSION}"]
-        parts += [f"{key}:{_spell(getattr(self, key))}" for key in keys]
-        for name, own in sorted(self.datasets.items()):
-            parts += [f"{name}.{key}:{_spell(value)}" for key, value in sorted(own.items())]
-        return "|".join(parts)
-
-
-def _spell(value: object) -> str:
-    if isinstance(value, tuple):
-        return ",".join(map(_spell, value))
-    return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
 
 
 def _bad(value: object, expected: str) -> RefusedError:
@@ -110,11 +68,15 @@ def _data_range(value: object) -> DataRange:
     return _word(value, ("plane", "case"), ", a number, or two percentiles")
 
 
-def _dice_threshold(value: object) -> str | float:
+def _threshold(value: object) -> str | float:
     number = _number(value)
     if number is not None and abs(number) <= limits.MAGNITUDE:
         return number
     return _word(value, ("otsu",), " or a number")
+
+
+def _ssim_window(value: object) -> str:
+    return _word(value, ("box", "gaussian"))
 
 
 def _axes(value: object) -> str:
@@ -128,16 +90,77 @@ def _flag(value: object) -> bool:
     return _word(value, ("true", "false")) == "true"
 
 
-PARSERS: dict[str, Callable[[object], Any]] = {
-    "metrics": _metric_names,
-    "data_range": _data_range,
-    "ssim_window": lambda value: _word(value, ("box", "gaussian")),
-    "dice_threshold": _dice_threshold,
-    "axes": _axes,
-    "volumetric": _flag,
-    "rank_by": _metric_names,
-    "publish_cases": _flag,
-}
+class Rule(NamedTuple):
+    """How one rule is read, explained and signed.
+
+    Attributes:
+        parse: Checks a value as a user gave it, and returns it in its plain form.
+        help: What `--help` says of its flag.
+        signed: When the signature names it. "if set" keeps older signatures as they were.
+        by_dataset: Whether a dataset may have a value of its own.
+    """
+
+    parse: Callable[[object], Any]
+    help: str
+    signed: Literal["always", "if set", "never"] = "if set"
+    by_dataset: bool = False
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A value for every rule. Empty `metrics` and `rank_by` mean that no one named them."""
+
+    metrics: Annotated[Names, Rule(_metric_names, "Names, such as psnr,ssim.", "always")] = ()
+    data_range: Annotated[
+        DataRange,
+        Rule(_data_range, "plane, case, a number, or percentiles such as 3,97.", "always", True),
+    ] = "plane"
+    ssim_window: Annotated[str, Rule(_ssim_window, "box or gaussian.", "always")] = "box"
+    dice_threshold: Annotated[str | float, Rule(_threshold, "otsu or a number.", "always")] = "otsu"
+    axes: Annotated[str | None, Rule(_axes, "The axes, as in SCYX or YXC.", "always", True)] = None
+    volumetric: Annotated[bool, Rule(_flag, "Score ZYX volumes in 3-D.", "always", True)] = False
+    rank_by: Annotated[
+        Names, Rule(_metric_names, "The metric or metrics to rank by.", "never")
+    ] = ()
+    publish_cases: Annotated[bool, Rule(_flag, "Put each case in metrics.json.", "never")] = False
+    datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # stays the last
+
+    def of(self, dataset: str) -> "Rules":
+        """The rules that hold for one dataset."""
+        return replace(self, **self.datasets[dataset]) if dataset in self.datasets else self
+
+    def overridden(self, values: Mapping[str, Any]) -> "Rules":
+        """These rules with `values` in place of theirs, and of each dataset's own."""
+        datasets = {
+            name: {key: value for key, value in own.items() if key not in values}
+            for name, own in self.datasets.items()
+        }
+        scored = values.get("metrics", self.rank_by)
+        rank_by = tuple(name for name in self.rank_by if name in scored)
+        return replace(self, datasets=datasets, **{"rank_by": rank_by, **values})
+
+    @property
+    def signature(self) -> str:
+        """One line that names every rule that affects a score."""
+        parts = [f"denoise-score rules:{RULES_VERSION}"]
+        for key, rule in RULES.items():
+            value = getattr(self, key)
+            if rule.signed == "always" or (
+                rule.signed == "if set" and value != getattr(Rules, key)
+            ):
+                parts.append(f"{key}:{_spell(value)}")
+        for name, own in sorted(self.datasets.items()):
+            parts += [f"{name}.{key}:{_spell(value)}" for key, value in sorted(own.items())]
+        return "|".join(parts)
+
+
+RULES: dict[str, Rule] = {it.name: get_args(it.type)[1] for it in fields(Rules)[:-1]}
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(_spell, value))
+    return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
 
 
 def _parse(
@@ -147,12 +170,12 @@ def _parse(
     for key, value in table.items():
         if key not in keys:
             advice = f"the nearest valid one is {nearest(key, keys)!r}"
-            if key in PARSERS:
+            if key in RULES:
                 advice = "it holds for all datasets, so move it above the first [table]"
             faults.append(Fault(place, "unknown key", f"found {key!r}; {advice}"))
             continue
         try:
-            parsed[key] = PARSERS[key](value)
+            parsed[key] = RULES[key].parse(value)
         except RefusedError as refusal:
             faults.append(Fault(place, refusal.cause, f"for {key}, {refusal.detail}"))
     return parsed
@@ -160,19 +183,17 @@ def _parse(
 
 def parse_options(**options: object) -> dict[str, Any]:
     """Rules given as keyword arguments, checked. None means that one was not given."""
-    faults: list[Fault] = []
     given = {
         key: value.tolist() if hasattr(value, "tolist") else value  # as arrays and tensors have
         for key, value in options.items()
         if value is not None
     }
-    parsed = _parse(given, PARSERS, "rules", faults)
-    if faults:
-        raise SetupError(*faults)
-    return parsed
+    with collecting(SetupError) as faults:
+        return _parse(given, RULES, "rules", faults)
 
 
 def load_rules(path: Path) -> Rules:
+    """The rules in a TOML file. A SetupError lists all that is wrong with it."""
     try:
         # Text pasted from a web page may hold no-break spaces, which NFKC makes plain.
         table = tomllib.loads(unicodedata.normalize("NFKC", path.read_text(encoding="utf-8-sig")))
@@ -181,18 +202,14 @@ def load_rules(path: Path) -> Rules:
     except ValueError as error:
         detail = f"expected TOML saved as UTF-8, with straight quotes around text ({error})"
         raise SetupError(Fault(path.name, "unreadable rules", detail)) from error
-    faults: list[Fault] = []
-    tables = table.pop("datasets", {})
-    values = _parse(table, [*PARSERS, "datasets"], path.name, faults)
-    if not isinstance(tables, dict) or not all(isinstance(own, dict) for own in tables.values()):
-        faults.append(
-            Fault(path.name, "bad value", "for datasets, expected [datasets.NAME] tables")
-        )
-        tables = {}
-    datasets = {
-        name: _parse(own, DATASET_KEYS, f"{path.name}, [datasets.{name}]", faults)
-        for name, own in tables.items()
-    }
-    if faults:
-        raise SetupError(*faults)
+    tables, datasets = table.pop("datasets", {}), {}
+    own_keys = [name for name, rule in RULES.items() if rule.by_dataset]
+    with collecting(SetupError) as faults:
+        values = _parse(table, [*RULES, "datasets"], path.name, faults)
+        if isinstance(tables, dict) and all(isinstance(own, dict) for own in tables.values()):
+            for name, own in tables.items():
+                datasets[name] = _parse(own, own_keys, f"{path.name}, [datasets.{name}]", faults)
+        else:
+            detail = "for datasets, expected [datasets.NAME] tables"
+            faults.append(Fault(path.name, "bad value", detail))
     return Rules(**values, datasets=datasets)

@@ -10,15 +10,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from denoise_score.arrays import Floats
-from denoise_score.cases import Case
+from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
+from denoise_score.images.stack import Stack
+from denoise_score.inputs.cases import Case
+from denoise_score.inputs.submission import Image, Submission, pixel_faults
 from denoise_score.metrics import METRICS
+from denoise_score.metrics.comparison import SMALLEST_RANGE, Comparison, Read, Role
 from denoise_score.metrics.metric import Engine, Metric, Scope
-from denoise_score.metrics.pair import SMALLEST_RANGE, Pair, Read
 from denoise_score.metrics.percentiles import percentiles
-from denoise_score.readers.stack import Stack
-from denoise_score.submission import Image, Submission, pixel_faults
-from denoise_score.workers import Workers
 
 Progress: TypeAlias = Callable[[float], None]  # is told the share of the work that is done
 _Place: TypeAlias = tuple[Case, int]  # a plane, by its position in a case
@@ -28,7 +28,7 @@ _PIXELS_FOR_ALL_WORKERS = 2**23  # a larger group is scored alone, by all worker
 
 
 class _Group(NamedTuple):
-    """The planes of one pair, and the metrics that look at it."""
+    """The planes of one comparison, and the metrics that look at it."""
 
     places: list[_Place]
     metrics: list[Metric]
@@ -36,6 +36,7 @@ class _Group(NamedTuple):
 
 
 def _places(cases: Sequence[Case], scope: Scope) -> Iterator[list[_Place]]:
+    """The planes that a metric of this scope compares in one go, for each such set."""
     if scope is Scope.DATASET:
         channels: dict[tuple[str, int], list[_Place]] = defaultdict(list)
         for case in cases:
@@ -54,7 +55,11 @@ def _places(cases: Sequence[Case], scope: Scope) -> Iterator[list[_Place]]:
 
 
 def _tasks(cases: Sequence[Case], metrics: list[Metric]) -> Iterator[list[list[_Group]]]:
-    """Rounds of tasks, each task a few groups. The tasks of a round run side by side."""
+    """The work, in rounds of tasks that can run side by side.
+
+    Small groups are bundled into tasks of about a million pixels. A very large group is a round by
+    itself, so that all the threads work on it together.
+    """
     tasks: list[list[_Group]] = []
     room = 0
     for scope in Scope:
@@ -98,6 +103,8 @@ def fixed_range(case: Case, workers: Workers) -> float | None:
 
 @dataclass(frozen=True)
 class Scorer:
+    """Scores planes with one engine, on so many threads."""
+
     engine: Engine
     workers: Workers
     progress: Progress = lambda _: None
@@ -114,7 +121,8 @@ class Scorer:
             detail = f'{error}; in a clone of denoise-score, run: pip install ".[reference]"'
             raise SetupError(Fault("reference engine", "not installed", detail)) from error
         except (RefusedError, SetupError) as error:
-            # The submission is judged first and whole, so that its faults tell nothing of targets.
+            # Which plane failed first may depend on the targets, and a participant must not
+            # learn that. So all of the submission is checked before any target is blamed.
             if faults := pixel_faults(list(submission.predictions.values()), self.workers):
                 raise SubmissionError(*faults) from None
             if isinstance(error, SetupError):
@@ -126,6 +134,7 @@ class Scorer:
     def _score(
         self, cases: Sequence[Case], submission: Submission, metrics: list[Metric]
     ) -> list[Floats]:
+        """Find each case's data range, then run every metric on every group of planes."""
         needs_range = any(metric.uses_range for metric in metrics)
         surveyed = [case for case in cases if needs_range and case.rules.data_range != "plane"]
         found = self.workers.map(lambda case: fixed_range(case, self.workers), surveyed)
@@ -135,10 +144,11 @@ class Scorer:
 
         def run(task: list[_Group]) -> int:
             for group in task:
-                pair = self._pair(group, submission, ranges.get(group.places[0][0]))
+                data_range = ranges.get(group.places[0][0])
+                images = _comparison(group, submission, self.workers, data_range)
                 for metric in group.metrics:
-                    values = metric.measure(pair, self.engine)
-                    by_plane = values if isinstance(values, Sequence) else [values] * len(pair)
+                    values = metric.measure(images, self.engine)
+                    by_plane = values if isinstance(values, Sequence) else [values] * len(images)
                     for (case, at), value in zip(group.places, by_plane, strict=True):
                         scores[case][at, columns[metric.name]] = value
             return sum(group.pixels for group in task)
@@ -154,18 +164,16 @@ class Scorer:
             raise SetupError(*map(_no_range, blank))
         return list(scores.values())
 
-    def _pair(self, group: _Group, submission: Submission, data_range: float | None) -> Pair:
-        places = group.places
-        first = places[0][0]
-        threshold = first.rules.dice_threshold
-        return Pair(
-            [_read(case.target.stack, case, at) for case, at in places],
-            [_read(submission.predictions[case.target].stack, case, at) for case, at in places],
-            self.workers,
-            group.pixels,
-            frozenset(metric.name for metric in group.metrics),
-            fixed_range=data_range,
-            gaussian_window=first.rules.ssim_window == "gaussian",
-            dice_threshold=None if isinstance(threshold, str) else threshold,
-            frames=first.grid.shape[1],
-        )
+
+def _comparison(
+    group: _Group, submission: Submission, workers: Workers, data_range: float | None
+) -> Comparison:
+    """What the group's metrics are given: a way to read each plane, in each role that they need."""
+    reads: dict[Role, list[Read]] = {role: [] for it in group.metrics for role in it.roles}
+    for case, at in group.places:
+        stacks = {"target": case.target.stack, **case.target.companions}
+        stacks["prediction"] = submission.predictions[case.target].stack
+        for role, own in reads.items():
+            own.append(_read(stacks[role], case, at))
+    names, frames = frozenset(metric.name for metric in group.metrics), case.grid.shape[1]
+    return Comparison(reads, workers, group.pixels, names, vars(case.rules), data_range, frames)

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from tests.contest import Contest
 from tests.helpers import HOSTILE
-from tests.test_rank import Contest
 
 pytestmark = pytest.mark.system
 

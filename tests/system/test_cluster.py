@@ -4,9 +4,8 @@ import subprocess
 
 import pytest
 
-from tests.helpers import EVALUATE
-from tests.test_process import wait_for
-from tests.test_rank import Contest
+from tests.contest import Contest
+from tests.helpers import EVALUATE, wait_for
 
 pytestmark = pytest.mark.system
 

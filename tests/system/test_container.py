@@ -12,14 +12,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from denoise_score.kernels.loader import CPU_FAMILIES
-from tests.helpers import ROOT, as_jobs, images, run, save
+from denoise_score.engine.loader import CPU_FAMILIES
+from tests.contest import Contest
+from tests.helpers import ROOT, as_jobs, column_values, images, rows, run, save
 from tests.oracle import exact
 from tests.record import EXAMPLE, RECORDED
 from tests.system.podman import BASE, podman
-from tests.test_prepare import column_values
-from tests.test_rank import Contest
-from tests.test_real_data import rows
 
 pytestmark = pytest.mark.system
 IMAGE_USER, OTHER_USER = 1000, 4321

@@ -1,9 +1,13 @@
+import email
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
+import zipfile
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.helpers import ROOT
 
@@ -36,3 +40,24 @@ def test_the_demo_runs_outside_the_checkout(tmp_path, source):
     assert "compiling" in call(tmp_path / "venv/bin/denoise-score", "demo", cwd=tmp_path).stderr
     assert (tmp_path / "demo/leaderboard/leaderboard.html").exists()
     assert list(tmp_path.glob("venv/**/denoise_score/py.typed"))
+
+
+@pytest.mark.parametrize("careamics", ["0.0.16", "0.2.0", "0.3.5"])
+def test_the_floors_leave_room_for_what_careamics_asks(tmp_path, careamics):
+    call(
+        sys.executable,
+        "-m",
+        "pip",
+        "download",
+        "--no-deps",
+        f"careamics=={careamics}",
+        cwd=tmp_path,
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        text = wheel.read(f"careamics-{careamics}.dist-info/METADATA")
+    theirs = map(Requirement, email.message_from_bytes(text).get_all("Requires-Dist"))
+    ours = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    floors = dict(requirement.split(">=") for requirement in ours)
+    shared = [it for it in theirs if it.name in floors and not it.marker]
+    assert len(shared) >= 4
+    assert [it for it in shared if floors[it.name] not in it.specifier] == []

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from denoise_score.samples import Sample
-from denoise_score.workers import Workers
+from denoise_score.advice.picked_planes import PickedPlane
+from denoise_score.engine.workers import Workers
 
 
 class Advice(NamedTuple):
+    """One likely mistake, what shows it, and what to do about it."""
+
     title: str
     evidence: str
     remedy: str
@@ -18,18 +20,20 @@ class Advice(NamedTuple):
 
 
 def gather(
-    look: Callable[[Sample], Iterable[Advice | None]], samples: Sequence[Sample], workers: Workers
+    look: Callable[[PickedPlane], Iterable[Advice | None]],
+    picks: Sequence[PickedPlane],
+    workers: Workers,
 ) -> list[Advice]:
-    """One piece of advice of each kind, with the evidence of the first sample that shows it."""
-    by_title: dict[str, list[tuple[Sample, Advice]]] = {}
-    # A copy is looked at, so that the planes it reads are let go with it.
-    findings = workers.map(lambda sample: list(filter(None, look(replace(sample)))), samples)
-    for sample, found in zip(samples, findings, strict=True):
+    """One piece of advice of each kind, with the evidence of the first pick that shows it."""
+    by_title: dict[str, list[tuple[PickedPlane, Advice]]] = {}
+    # Each pick is copied, so that the planes that it caches are freed straight afterwards.
+    findings = workers.map(lambda pick: list(filter(None, look(replace(pick)))), picks)
+    for pick, found in zip(picks, findings, strict=True):
         for advice in found:
-            by_title.setdefault(advice.title, []).append((sample, advice))
+            by_title.setdefault(advice.title, []).append((pick, advice))
     gathered = []
     for cases in by_title.values():
-        sample, advice = cases[0]
-        tally = f" (seen in {len(cases)} of {len(samples)} sampled planes)" * (len(samples) > 1)
-        gathered.append(advice._replace(evidence=f"In {sample.place}, {advice.evidence}{tally}."))
+        pick, advice = cases[0]
+        tally = f" (seen in {len(cases)} of {len(picks)} sampled planes)" * (len(picks) > 1)
+        gathered.append(advice._replace(evidence=f"In {pick.place}, {advice.evidence}{tally}."))
     return gathered

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from denoise_score.advice import Advice
-from denoise_score.advice.intensity import compare
+from denoise_score.advice.picked_planes import PickedPlane, centre, thumbnail
 from denoise_score.arrays import Floats, Plane
-from denoise_score.samples import Sample, centre, thumbnail
+from denoise_score.metrics.moments import rough_moments
 
 _FARTHEST_SHIFT = 16
 _SHIFT_SIDE = 384
-_CLOSE_ENOUGH = 0.995  # no other arrangement is worth reading planes for
+_CLOSE_ENOUGH = 0.995  # above this correlation, no flip or other plane is tried
 
 _TURNS: dict[str, Callable[[Plane], Plane]] = {
     "flipped top to bottom": lambda y: y[::-1],
@@ -25,11 +25,11 @@ _TURNS: dict[str, Callable[[Plane], Plane]] = {
 
 
 def _correlation(x: Floats, y: Floats) -> float:
-    return compare(np.ascontiguousarray(x), np.ascontiguousarray(y)).correlation
+    return rough_moments(np.ascontiguousarray(x), np.ascontiguousarray(y)).correlation
 
 
 def _improves(before: float, after: float, share_left: float = 0.5) -> bool:
-    """Whether the correlation leaps, or leaves only a share of what was unexplained."""
+    """Whether the correlation rises by 0.3, or 1 - r² falls below `share_left` of what it was."""
     is_leap = after > abs(before) + 0.3
     return is_leap or (after > 0.5 and 1 - after**2 < share_left * (1 - before**2) - 1e-9)
 
@@ -38,19 +38,18 @@ def _rise(before: float, after: float) -> str:
     return f"takes the correlation from {before:.3f} to {after:.3f}"
 
 
-def _turned(sample: Sample, before: float) -> Iterator[tuple[float, Advice]]:
-    x, y = thumbnail(sample.planes[0]), sample.planes[1]
+def _turned(pick: PickedPlane, before: float) -> Iterator[tuple[float, Advice]]:
+    x, y = thumbnail(pick.planes[0]), pick.planes[1]
     for how, undo in _TURNS.items():
-        if undo(y).shape == y.shape and _improves(
-            before, after := _correlation(x, thumbnail(undo(y)))
-        ):
+        after = _correlation(x, thumbnail(undo(y))) if undo(y).shape == y.shape else 0.0
+        if _improves(before, after):
             evidence = f"the prediction looks {how}: undoing that {_rise(before, after)}"
             remedy = "Check the order of the axes, and undo any test-time augmentation."
             yield after, Advice("flipped or transposed", evidence, remedy)
 
 
-def _shifted(sample: Sample) -> Iterator[tuple[float, Advice]]:
-    x, y = (centre(plane, _SHIFT_SIDE) for plane in sample.planes)
+def _shifted(pick: PickedPlane) -> Iterator[tuple[float, Advice]]:
+    x, y = (centre(plane, _SHIFT_SIDE) for plane in pick.planes)
     reach = min(_FARTHEST_SHIFT, min(x.shape) // 4)
     if reach == 0:
         return
@@ -72,24 +71,24 @@ def _shifted(sample: Sample) -> Iterator[tuple[float, Advice]]:
         yield after, Advice("shifted", evidence, "Check padding, cropping and tile offsets.")
 
 
-def _misplaced(sample: Sample, before: float) -> Iterator[tuple[float, Advice]]:
-    at, count = sample.index, sample.target.count
-    # Neighbours, reversal, and the places that swapping a short axis with a long one gives.
+def _misplaced(pick: PickedPlane, before: float) -> Iterator[tuple[float, Advice]]:
+    at, count = pick.index, pick.target.count
+    # Where the plane would be after an off-by-one, a reversal, or swapping channels and frames.
     others = {at - 2, at - 1, at + 1, at + 2, count - 1 - at, (at + 1) % count, (at - 1) % count}
     for short in (length for length in (2, 3, 4) if count % length == 0):
         long = count // short
         others |= {at % short * long + at // short, at % long * short + at // long}
-    y = thumbnail(sample.planes[1])
+    y = thumbnail(pick.planes[1])
     for other in sorted(other for other in others - {at} if 0 <= other < count):
-        if _improves(before, after := _correlation(thumbnail(sample.target.plane(other)), y)):
+        if _improves(before, after := _correlation(thumbnail(pick.target.plane(other)), y)):
             evidence = f"comparing it with the target's plane {other} {_rise(before, after)}"
             remedy = "Keep frames and channels in the input's order: check sorting and reshaping."
             yield after, Advice("frames or channels out of order", evidence, remedy)
 
 
-def misarranged(sample: Sample, correlation: float) -> Advice | None:
+def misarranged(pick: PickedPlane, correlation: float) -> Advice | None:
     """The rearrangement that helps most, if any clearly does."""
-    tried = list(_shifted(sample))
+    tried = list(_shifted(pick))
     if abs(correlation) < _CLOSE_ENOUGH:
-        tried += [*_turned(sample, correlation), *_misplaced(sample, correlation)]
+        tried += [*_turned(pick, correlation), *_misplaced(pick, correlation)]
     return max(tried)[1] if tried else None

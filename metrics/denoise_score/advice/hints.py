@@ -5,31 +5,25 @@ from collections.abc import Iterator
 
 from denoise_score.advice import Advice, gather
 from denoise_score.advice.geometry import misarranged
-from denoise_score.advice.intensity import (
-    clipped,
-    compare,
-    constant,
-    inverted,
-    wrapped,
-    wrong_scale,
-)
-from denoise_score.challenge import Challenge
+from denoise_score.advice.intensity import clipped, constant, inverted, wrapped, wrong_scale
+from denoise_score.advice.picked_planes import PickedPlane, spread, thumbnail
+from denoise_score.engine.workers import Workers
+from denoise_score.inputs.challenge import Challenge
+from denoise_score.inputs.submission import Submission
+from denoise_score.metrics.moments import rough_moments
 from denoise_score.result import Result
-from denoise_score.samples import Sample, spread, thumbnail
-from denoise_score.submission import Submission
-from denoise_score.workers import Workers
 
-_SAMPLES = 6
+_PICKS = 6
 
 
-def _look(sample: Sample) -> Iterator[Advice | None]:
-    x, y = map(thumbnail, sample.planes)
-    fit = compare(x, y)
+def _look(pick: PickedPlane) -> Iterator[Advice | None]:
+    x, y = map(thumbnail, pick.planes)
+    fit = rough_moments(x, y)
     if fit.variance_x > 0:
-        prediction = sample.planes[1]
+        prediction = pick.planes[1]
         yield (
             constant(prediction)
-            or misarranged(sample, fit.correlation)
+            or misarranged(pick, fit.correlation)
             or wrapped(x, y, prediction.dtype)
             or inverted(fit)
             or wrong_scale(fit)
@@ -42,10 +36,10 @@ def hints(
 ) -> list[Advice]:
     """Hints from planes of the worst case and of a few others."""
     worst = challenge.cases[result.cases.index(result.worst_cases()[0])]
-    cases = list(dict.fromkeys([worst, *spread(challenge.cases, _SAMPLES - 1)]))
-    samples = [
-        Sample.of(case, submission, position)
+    cases = list(dict.fromkeys([worst, *spread(challenge.cases, _PICKS - 1)]))
+    picks = [
+        PickedPlane.of(case, submission, position)
         for case in cases
-        for position in spread(range(len(case.planes)), math.ceil(_SAMPLES / len(cases)))
+        for position in spread(range(len(case.planes)), math.ceil(_PICKS / len(cases)))
     ]
-    return gather(_look, samples, workers)
+    return gather(_look, picks, workers)

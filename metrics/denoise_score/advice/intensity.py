@@ -7,27 +7,22 @@ import numpy as np
 
 from denoise_score.advice import Advice
 from denoise_score.arrays import Floats, Plane
-from denoise_score.metrics.moments import Moments, rough_moments
+from denoise_score.metrics.moments import Moments
 
 _CLEAR_CORRELATION = 0.3
 _CLEAR_DECIBELS = 6
 _CLIPPED_SHARE = 0.01
 
 
-def compare(x: Floats, y: Floats) -> Moments:
-    return rough_moments(x, y)
-
-
 def constant(prediction: Plane) -> Advice | None:
-    if prediction.min() < prediction.max():
-        return None
-    return Advice(
-        "constant", f"every pixel is {prediction.min():g}", "Check the model and the cast."
-    )
+    """A hint if the prediction has only one value."""
+    evidence = f"every pixel is {prediction.min():g}"
+    is_constant = prediction.min() == prediction.max()
+    return Advice("constant", evidence, "Check the model and the cast.") if is_constant else None
 
 
 def wrapped(x: Floats, y: Floats, stored: np.dtype[Any]) -> Advice | None:
-    """Nearly all the error is in whole multiples of what an unsigned type can count to."""
+    """A hint if nearly all the error is in multiples of 256 or 65,536, as after a bad cast."""
     if stored.kind != "u":
         return None
     period = 2.0 ** (8 * stored.itemsize)
@@ -40,6 +35,7 @@ def wrapped(x: Floats, y: Floats, stored: np.dtype[Any]) -> Advice | None:
 
 
 def inverted(fit: Moments) -> Advice | None:
+    """A hint if bright and dark are swapped."""
     if fit.correlation > -_CLEAR_CORRELATION:
         return None
     return Advice(
@@ -51,6 +47,7 @@ def inverted(fit: Moments) -> Advice | None:
 
 
 def wrong_scale(fit: Moments) -> Advice | None:
+    """A hint if a gain and an offset would remove most of the error."""
     after_fit = max(fit.variance_x * (1 - fit.correlation**2), fit.variance_x * 1e-10)
     is_far = fit.squared_error > after_fit * 10 ** (_CLEAR_DECIBELS / 10)
     if fit.correlation < _CLEAR_CORRELATION or not is_far:

@@ -1,50 +1,47 @@
 """What is worth knowing before an upload, as far as the noisy inputs can tell."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from denoise_score.advice import Advice, gather
-from denoise_score.advice.intensity import clipped, compare, constant, inverted
-from denoise_score.files.names import some_of
-from denoise_score.readers.stack import Stack
-from denoise_score.samples import Sample, spread, thumbnail
-from denoise_score.submission import Submission
-from denoise_score.workers import Workers
+from denoise_score.advice.intensity import clipped, constant, inverted
+from denoise_score.advice.picked_planes import PickedPlane, spread, thumbnail
+from denoise_score.engine.workers import Workers
+from denoise_score.images.stack import Stack
+from denoise_score.inputs.names import some_of
+from denoise_score.inputs.submission import Submission
+from denoise_score.metrics.moments import rough_moments
 
-_SAMPLES = 24
+_PICKS = 24
 _SAME_BUT_FOR_SCALE = 1 - 1e-9
 _USUAL_CONTRAST = (1 / 20, 3)  # of a denoised plane, as a share of the noisy one's
 
-# What Grand Challenge's importer rejects in an algorithm's output, and the remedy.
-_REJECTED: list[tuple[str, Callable[[Stack], bool], str]] = [
-    (
-        "a TIFF without a resolution unit",
-        lambda stack: stack.format == "TIFF" and not stack.has_resolution_unit,
-        "Save it with tifffile.imwrite(path, image, resolutionunit=2).",
-    ),
-    (
-        "an MHA of five or more dimensions",
-        lambda stack: stack.format == "MHA" and len(stack.shape) - (stack.samples > 1) >= 5,
-        "Save it as TIFF.",
-    ),
-    ("a .npy file", lambda stack: stack.format == "npy", "Save it as TIFF."),
-]
+
+def _rejection(stack: Stack) -> tuple[str, str] | None:
+    """What Grand Challenge's importer would reject in this output, and the remedy."""
+    if stack.format == "TIFF" and not stack.has_resolution_unit:
+        remedy = "Save it with tifffile.imwrite(path, image, resolutionunit=2)."
+        return "a TIFF without a resolution unit", remedy
+    if stack.format == "MetaImage" and len(stack.shape) - (stack.components > 1) >= 5:
+        return "an MHA of five or more dimensions", "Save it as TIFF."
+    return ("a .npy file", "Save it as TIFF.") if stack.format == "NumPy" else None
 
 
 def _import_warnings(submission: Submission) -> Iterator[Advice]:
-    for what, is_rejected, remedy in _REJECTED:
-        if names := [name for name, stack in submission.predictions.values() if is_rejected(stack)]:
-            yield Advice(f"Grand Challenge rejects {what}", f"Found: {some_of(names)}.", remedy)
+    found = {name: _rejection(stack) for name, stack in submission.predictions.values()}
+    for what, remedy in dict.fromkeys(filter(None, found.values())):
+        names = some_of([name for name in found if found[name] == (what, remedy)])
+        yield Advice(f"Grand Challenge rejects {what}", f"Found: {names}.", remedy)
 
 
-def _look(sample: Sample) -> Iterator[Advice | None]:
-    x, y = map(thumbnail, sample.planes)
-    fit = compare(x, y)
+def _look(pick: PickedPlane) -> Iterator[Advice | None]:
+    x, y = map(thumbnail, pick.planes)
+    fit = rough_moments(x, y)
     if fit.variance_x == 0:
         return
-    if advice := constant(sample.planes[1]) or inverted(fit):
+    if advice := constant(pick.planes[1]) or inverted(fit):
         yield advice
         return
     if fit.correlation > _SAME_BUT_FOR_SCALE:
@@ -66,10 +63,10 @@ def _look(sample: Sample) -> Iterator[Advice | None]:
 
 def warnings(submission: Submission, workers: Workers) -> list[Advice]:
     """Warnings on a submission that was opened against its noisy inputs."""
-    files = spread(list(submission.predictions.items()), _SAMPLES)
-    samples = [
-        Sample(name, noisy.stack, stack, index)
+    files = spread(list(submission.predictions.items()), _PICKS)
+    picks = [
+        PickedPlane(name, noisy.stack, stack, index)
         for noisy, (name, stack) in files
-        for index in spread(range(stack.count), min(3, _SAMPLES // len(files)))
+        for index in spread(range(stack.count), min(3, _PICKS // len(files)))
     ]
-    return [*_import_warnings(submission), *gather(_look, samples, workers)]
+    return [*_import_warnings(submission), *gather(_look, picks, workers)]

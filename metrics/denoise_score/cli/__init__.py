@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import NoReturn
 
 import click
+import numpy as np
 
+from denoise_score import __version__
 from denoise_score.cli import console
 from denoise_score.cli.check import check
 from denoise_score.cli.demo import demo
-from denoise_score.cli.evaluate import evaluate, public
+from denoise_score.cli.evaluate import evaluate_command, public
 from denoise_score.cli.metrics import metrics
 from denoise_score.cli.options import HELP
 from denoise_score.cli.prepare import prepare
@@ -33,7 +35,7 @@ _BUG, _SUBMISSION_AT_FAULT, _SETUP_AT_FAULT = 1, 3, 4
     commands=[score, check, rank, prepare, verify, metrics, demo],
     context_settings=HELP,
 )
-@click.version_option(package_name="denoise-score")
+@click.version_option(__version__)
 def commands() -> None:
     """Score denoised images against high-SNR targets.
 
@@ -58,7 +60,7 @@ def run(arguments: list[str], evaluate_by_default: bool, baked_targets: Path | N
     is_platform = evaluate_by_default and (not arguments or arguments[0].startswith("-"))
     try:
         with console.only_our_lines():
-            command = evaluate if is_platform else commands
+            command = evaluate_command if is_platform else commands
             code = command.main(arguments, obj=baked_targets, standalone_mode=False) or 0
         # A platform's result is its file. Any other command's may be what it printed.
         if not is_platform and (failure := stdout_failure()):
@@ -81,15 +83,19 @@ def run(arguments: list[str], evaluate_by_default: bool, baked_targets: Path | N
         console.tell("error", "stopped before the end; no result was written")
         return 128 + int(stopped.args[0])
     except Exception as error:
-        if not is_platform:  # where a message that held a target's values would be read by anyone
+        if not is_platform:  # a platform shows stderr, and a traceback may hold target pixels
             traceback.print_exc()
         console.tell("error", f"a bug in denoise-score ({type(error).__name__}); please report it")
         return _BUG
 
 
 def main(evaluate_by_default: bool = False, baked_targets: Path | None = None) -> NoReturn:
+    """Set this process up, run its command line and exit. `evaluate.py` gives both arguments."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     protect_streams()
-    gc.freeze()  # spares the collector all that was imported, now and at exit
+    gc.freeze()  # so that the garbage collector never searches the imported modules
+    # Freeing one large block makes glibc keep and reuse all smaller ones (see M_MMAP_THRESHOLD in
+    # mallopt(3)). Otherwise every plane's buffers are fresh pages, which costs a fifth of a run.
+    np.empty(31 * 2**20, np.uint8)
     sys.exit(run(sys.argv[1:], evaluate_by_default, baked_targets))

@@ -1,13 +1,15 @@
+"""The `check` command."""
+
 from pathlib import Path
 
 import click
 
-from denoise_score.challenge import open_targets
 from denoise_score.cli import console
 from denoise_score.cli.options import PATH, dataset_option, workers_option
-from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
-from denoise_score.submission import open_submission, pixel_faults
-from denoise_score.workers import Workers
+from denoise_score.engine.workers import Workers
+from denoise_score.errors import SetupError, SubmissionError, collecting, noting
+from denoise_score.inputs.challenge import open_targets
+from denoise_score.inputs.submission import open_submission, pixel_faults
 
 
 @click.command(short_help="Find every format fault before uploading; needs no targets.")
@@ -27,17 +29,13 @@ def check(submission: Path, like: Path, dataset: str | None, workers: Workers) -
     """
     from denoise_score.advice.preflight import warnings
 
-    faults: list[Fault] = []
-    inputs = open_targets(like, faults, dataset=dataset)
-    if faults:
-        raise SetupError(*faults)
+    with collecting(SetupError) as faults:
+        inputs = open_targets(like, faults, dataset=dataset)
     with open_submission(submission, inputs, workers) as opened:
         if faults := pixel_faults(list(opened.predictions.values()), workers):
             raise SubmissionError(*faults)
-        try:
+        with collecting(SetupError) as faults, noting(faults, "a noisy input"):
             found = warnings(opened, workers)
-        except RefusedError as refusal:
-            raise SetupError(refusal.of("a noisy input")) from refusal
     console.tell("note", *opened.notes)
     console.tell("warning", *found)
     console.say(

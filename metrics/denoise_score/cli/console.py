@@ -16,13 +16,14 @@ _LONGEST_LAST_LINE = 1000  # Grand Challenge cuts it at 1,024
 
 
 def printable(text: object) -> str:
-    """One line that can neither steer a terminal nor fail to encode."""
+    """The text as one line, with control codes and what cannot be encoded written as escapes."""
     line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
     encoding = sys.stdout.encoding or "utf-8"
     return line.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def say(text: object = "") -> None:
+    """Print one line of results on stdout."""
     click.echo(printable(text))
 
 
@@ -52,6 +53,7 @@ def only_our_lines() -> Iterator[None]:
     log, notes = logging.getLogger("denoise_score"), _Notes()
     log.setLevel(logging.INFO)
     log.addHandler(notes)
+    logging.basicConfig(handlers=[logging.NullHandler()])  # or libraries' logs would be printed
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

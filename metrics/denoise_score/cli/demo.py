@@ -1,3 +1,5 @@
+"""The `demo` command."""
+
 import shlex
 from pathlib import Path
 
@@ -41,7 +43,7 @@ def demo(output: Path, seed: int, scoring_options: tuple[str, ...]) -> None:
     Example:
       denoise-score demo --output demo
     """
-    from denoise_score.synthetic import challenge_images, save
+    from denoise_score.demo import challenge_images, save
 
     require_writable(output)
     _require_ours(output)

@@ -1,3 +1,5 @@
+"""The `metrics` command."""
+
 import click
 
 from denoise_score.cli import console

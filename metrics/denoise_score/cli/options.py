@@ -4,16 +4,16 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias, cast, get_args
 
 import click
 
-from denoise_score.challenge import Challenge, open_challenge
+from denoise_score.engine.workers import Workers
 from denoise_score.errors import RefusedError
+from denoise_score.inputs.challenge import Challenge, open_challenge
 from denoise_score.metrics.metric import Engine
-from denoise_score.rules import PARSERS
+from denoise_score.rules import RULES, Rules
 from denoise_score.scoring import Progress, Scorer
-from denoise_score.workers import Workers
 
 Command: TypeAlias = Callable[..., Any]
 
@@ -38,33 +38,23 @@ workers_option = click.option(
 
 def _checked(_: click.Context, option: click.Parameter, value: object) -> object:
     try:
-        return None if value is None else PARSERS[str(option.name)](value)
+        return None if value is None else RULES[str(option.name)].parse(value)
     except RefusedError as refusal:
         raise click.BadParameter(refusal.detail) from refusal
 
 
-def _rule(flag: str, text: str, metavar: str | None = None) -> Callable[[Command], Command]:
-    return click.option(flag, default=None, callback=_checked, metavar=metavar, help=text)
+def _rule_option(name: str) -> Callable[[Command], Command]:
+    flag = name.replace("_", "-")
+    flags = f"--{flag}/--no-{flag}" if isinstance(getattr(Rules, name), bool) else f"--{flag}"
+    return click.option(flags, default=None, callback=_checked, help=RULES[name].help)
 
 
-_SCORING_OPTIONS = [
-    workers_option,
-    click.option(
-        "--engine",
-        type=click.Choice(get_args(Engine)),
-        default="fast",
-        help="reference calls the packages that define the metrics.",
-    ),
-    config_option,
-    _rule("--metrics", "Comma-separated; the metrics command lists them.", "NAMES"),
-    _rule("--data-range", "plane, case, a number, or percentiles such as 3,97.", "RANGE"),
-    _rule("--ssim-window", "box or gaussian.", "WINDOW"),
-    _rule("--dice-threshold", "otsu or a number.", "LEVEL"),
-    _rule("--axes", "What the targets' axes mean, such as SCYX.", "AXES"),
-    _rule("--volumetric/--no-volumetric", "Score ZYX volumes in 3-D."),
-    _rule("--rank-by", "The metric to rank by, or several for the mean of their ranks.", "NAMES"),
-    _rule("--publish-cases/--no-publish-cases", "Put per-case scores in metrics.json."),
-]
+_engine_option = click.option(
+    "--engine",
+    type=click.Choice(get_args(Engine)),
+    default="fast",
+    help="reference calls the packages that define the metrics.",
+)
 
 
 @dataclass(frozen=True)
@@ -77,9 +67,11 @@ class Settings:
     overrides: dict[str, Any]
 
     def challenge(self, ground_truth: Path, dataset: str | None = None) -> Challenge:
+        """Open a ground truth under these rules."""
         return open_challenge(ground_truth, self.config, self.overrides, dataset)
 
     def scorer(self, progress: Progress = lambda _: None) -> Scorer:
+        """A scorer with the chosen engine and threads."""
         return Scorer(self.engine, self.workers, progress)
 
 
@@ -88,10 +80,8 @@ def scoring_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def gathered(workers: Workers, engine: Engine, config: Path | None, **others: Any) -> Any:
-        overrides = {key: value for key in PARSERS if (value := others.pop(key)) is not None}
+        overrides = {key: value for key in RULES if (value := others.pop(key)) is not None}
         return command(settings=Settings(workers, engine, config, overrides), **others)
 
-    decorated: Command = gathered
-    for option in reversed(_SCORING_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    options = [workers_option, _engine_option, config_option, *map(_rule_option, RULES)]
+    return functools.reduce(lambda done, add: add(done), reversed(options), cast(Command, gathered))

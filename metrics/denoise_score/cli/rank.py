@@ -1,3 +1,5 @@
+"""The `rank` command."""
+
 import functools
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +8,7 @@ import click
 
 from denoise_score.cli import console
 from denoise_score.cli.options import PATH, Settings, ground_truth_option, scoring_options
-from denoise_score.files.names import some_of
+from denoise_score.inputs.names import some_of
 from denoise_score.metrics import METRICS
 from denoise_score.outputs.folder import require_writable, write_files
 from denoise_score.ranking.methods import METHODS

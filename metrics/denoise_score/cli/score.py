@@ -1,39 +1,27 @@
+"""The `score` command."""
+
 from pathlib import Path
 
 import click
 
-from denoise_score.challenge import Challenge
-from denoise_score.cli import console
-from denoise_score.cli.options import (
-    PATH,
-    Settings,
-    dataset_option,
-    ground_truth_option,
-    scoring_options,
-)
+from denoise_score.cli import console, options
+from denoise_score.cli.options import PATH, Settings
 from denoise_score.errors import Fault, SetupError, SubmissionError
+from denoise_score.evaluation import evaluate
+from denoise_score.inputs.challenge import Challenge
+from denoise_score.inputs.submission import Submission
 from denoise_score.metrics import METRICS
 from denoise_score.outputs.folder import require_writable, write_files
-from denoise_score.outputs.scores import (
-    metrics_document,
-    metrics_json,
-    planes_csv,
-    summaries_document,
-)
-from denoise_score.outputs.text import to_json
+from denoise_score.outputs.scores import metrics_json, planes_csv
 from denoise_score.result import Result, Summaries
-from denoise_score.submission import open_submission
+from denoise_score.scoring import Scorer
 
 _WORST_CASES = 5
 
 
-def _score_baseline(path: Path, challenge: Challenge, settings: Settings) -> Result:
+def _score_baseline(path: Path, challenge: Challenge, scorer: Scorer) -> Result:
     try:
-        with (
-            console.progress_bar("Scoring the baseline") as progress,
-            open_submission(path, challenge.targets, settings.workers) as opened,
-        ):
-            return Result.of(challenge, opened, settings.scorer(progress))
+        return evaluate(path, challenge, scorer)
     except SubmissionError as error:
         faults = (Fault(f"baseline {it.subject}", it.cause, it.detail) for it in error.faults)
         raise SetupError(*faults) from error
@@ -64,25 +52,15 @@ def _show(result: Result, baseline: Result | None) -> None:
     console.say(result.signature)
 
 
-def _json(result: Result, baseline: Result | None) -> str:
-    document = metrics_document(result)
-    if baseline:
-        document["baseline"] = summaries_document(baseline.aggregates)
-        document["gain"] = result.gains_over(baseline)
-    return to_json(document)
-
-
 @click.command(short_help="Score a submission, and see why a score is low.")
 @click.argument("submission", type=PATH)
-@ground_truth_option
+@options.ground_truth_option
 @click.option("--output", type=PATH, help="Write metrics.json and planes.csv to this folder.")
 @click.option("--report", is_flag=True, help="Write report.html, which shows target pixels.")
-@click.option(
-    "--baseline", "noisy", type=PATH, help="The noisy inputs, to show the gain over them."
-)
+@click.option("--baseline", "noisy", type=PATH, help="The noisy inputs, to show the gain on them.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
-@dataset_option
-@scoring_options
+@options.dataset_option
+@options.scoring_options
 def score(
     submission: Path,
     ground_truth: Path,
@@ -99,28 +77,34 @@ def score(
     Example:
       denoise-score score denoised --ground-truth targets --output results --report
     """
+    from denoise_score.advice import Advice
     from denoise_score.advice.hints import hints
 
     challenge = settings.challenge(ground_truth, dataset)
     folder = output or Path()
     if output or report:
         require_writable(folder)
-    with open_submission(submission, challenge.targets, settings.workers) as opened:
-        with console.progress_bar("Scoring") as progress:
-            result = Result.of(challenge, opened, settings.scorer(progress))
-        baseline = _score_baseline(noisy, challenge, settings) if noisy else None
-        found = hints(challenge, opened, result, settings.workers)
-        files = {}
+    files: dict[str, str] = {}
+    found: list[Advice] = []
+    baseline = None
+
+    def examine(opened: Submission, result: Result) -> None:
+        nonlocal baseline
+        baseline = _score_baseline(noisy, challenge, settings.scorer(progress)) if noisy else None
+        found.extend(hints(challenge, opened, result, settings.workers))
         if output:
-            files = {"metrics.json": metrics_json(result), "planes.csv": planes_csv(result)}
+            files.update({"metrics.json": metrics_json(result), "planes.csv": planes_csv(result)})
         if report:
             from denoise_score.outputs.report import report_html
 
             page = report_html(challenge, opened, result, baseline, found, settings.workers)
             files["report.html"] = page
+
+    with console.progress_bar("Scoring") as progress:
+        result = evaluate(submission, challenge, settings.scorer(progress), examine)
     write_files(folder, files)
     if as_json:
-        click.echo(_json(result, baseline), nl=False)
+        click.echo(metrics_json(result, baseline), nl=False)
     else:
         _show(result, baseline)
     console.tell("note", *result.notes)

@@ -1,13 +1,17 @@
-from dataclasses import replace
+"""The `verify` command."""
+
 from pathlib import Path
 
 import click
 import numpy as np
 
+from denoise_score.arrays import Floats
 from denoise_score.cli import console
 from denoise_score.cli.options import PATH, Settings, ground_truth_option, scoring_options
+from denoise_score.evaluation import evaluate
 from denoise_score.metrics import METRICS
-from denoise_score.submission import open_submission
+from denoise_score.metrics.metric import Engine
+from denoise_score.scoring import Scorer
 
 _ADVICE = "unless docs/metrics.md explains it under 'The two engines', please report it"
 
@@ -27,14 +31,13 @@ def verify(submission: Path, ground_truth: Path, settings: Settings) -> int:
     """
     challenge = settings.challenge(ground_truth)
     names = challenge.rules.metrics
-    with (
-        open_submission(submission, challenge.targets, settings.workers) as opened,
-        console.progress_bar("Scoring") as progress,
-    ):
-        slow = replace(settings.scorer(progress), engine="reference")
-        reference = np.vstack(slow.score_planes(challenge.cases, opened, names))
-        quick = replace(settings.scorer(), engine="fast")
-        fast = np.vstack(quick.score_planes(challenge.cases, opened, names))
+
+    def scores(engine: Engine) -> Floats:
+        with console.progress_bar(f"Scoring with the {engine} engine") as progress:
+            result = evaluate(submission, challenge, Scorer(engine, settings.workers, progress))
+        return np.vstack([case.planes for case in result.cases])
+
+    reference, fast = scores("reference"), scores("fast")
     both_left_out = np.isnan(fast) & np.isnan(reference)
     # MAE and NRMSE have no bound, so above 1 their gap is relative.
     is_decibels = np.array([bool(METRICS[name].unit) for name in names])

@@ -5,13 +5,13 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from denoise_score.engine.workers import Workers
 from denoise_score.outputs.folder import write_files
-from denoise_score.workers import Workers
 
 # A file changed more lately than this could change again within its time stamp's resolution.
 _SETTLED_NANOSECONDS = 2 * 10**9
@@ -29,15 +29,6 @@ def _content(path: Path) -> str:
         return "no file"
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def all_files(path: Path) -> Iterator[tuple[str, Path]]:
-    """Every file by relative name, hidden ones and links too, since a header may name any."""
-    if path.is_file():
-        yield "", path
-    for folder, folders, files in os.walk(path):
-        for name in files + [name for name in folders if Path(folder, name).is_symlink()]:
-            yield os.path.relpath(Path(folder, name), path), Path(folder, name)
 
 
 @dataclass(frozen=True)
@@ -62,7 +53,7 @@ class ScoreCache:
         names = sorted(files)
         now = time.time_ns()
         stats = [files[name].lstat() for name in names]
-        # Unlike the time of modification, the time of change cannot be set back.
+        # A program can set a file's modification time back, but not its ctime.
         stamps = [(s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats]
         key = digest(names, stamps)
         if isinstance(known := self.get(key), str):

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, as_completed
 from pathlib import Path
 
-from denoise_score.challenge import Challenge
+from denoise_score.engine.workers import Workers
 from denoise_score.entries.scoring import Outcome, score_entry
 from denoise_score.errors import Fault, SetupError
+from denoise_score.inputs.challenge import Challenge
 from denoise_score.metrics.metric import Engine
 from denoise_score.scoring import Scorer
-from denoise_score.workers import Workers
 
 _CONNECT_SECONDS = 10
 

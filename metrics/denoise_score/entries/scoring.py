@@ -8,17 +8,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from denoise_score.challenge import Challenge
-from denoise_score.entries.cache import ScoreCache, all_files, digest
+from denoise_score.entries.cache import ScoreCache, digest
 from denoise_score.errors import Fault, SetupError, SubmissionError
-from denoise_score.files.archive import is_zip
-from denoise_score.files.listing import leaves_submission, real_path
-from denoise_score.files.names import is_junk
+from denoise_score.evaluation import evaluate
+from denoise_score.inputs.archive import is_zip
+from denoise_score.inputs.challenge import Challenge
+from denoise_score.inputs.listing import all_files, leaves_submission, real_path
+from denoise_score.inputs.names import is_junk
 from denoise_score.metrics import METRICS
 from denoise_score.ranking.boards import Scores
-from denoise_score.result import Result
 from denoise_score.scoring import Scorer
-from denoise_score.submission import open_submission
 
 CaseMeans: TypeAlias = list[list[float]]  # by case and metric
 Outcome: TypeAlias = CaseMeans | SubmissionError
@@ -47,8 +46,7 @@ def score_entry(path: Path, challenge: Challenge, scorer: Scorer) -> Outcome:
     if real_path(path).is_relative_to(real_path(challenge.targets.found.path)):
         return SubmissionError(leaves_submission("a link").of(path.name))
     try:
-        with open_submission(path, challenge.targets, scorer.workers) as submission:
-            return [case.means for case in Result.of(challenge, submission, scorer).cases]
+        return [case.means for case in evaluate(path, challenge, scorer).cases]
     except SubmissionError as error:
         return SubmissionError(*error.faults)  # without the traceback, which holds pixels
 
@@ -61,13 +59,7 @@ def score_entries(
     elsewhere: ScoreAll | None = None,
 ) -> tuple[dict[str, Outcome], int]:
     """Every entry's outcome, and how many of them came from the cache."""
-    targets = {target.file.label: target.file.path for target in challenge.targets.found.targets}
-    targets |= {
-        f"{target.label} data": target.stack.data_file
-        for target in challenge.targets.files
-        if target.stack.data_file
-    }
-    cases = [case.label for case in challenge.cases]
+    stored, cases = challenge.targets.stored_files(), [case.label for case in challenge.cases]
 
     def key(name: str) -> str | None:
         """None if a file cannot be read; scoring will say which, if it matters."""
@@ -76,7 +68,7 @@ def score_entries(
             return digest(files, setting)
         return None
 
-    target_files = cache.fingerprint({name: real_path(path) for name, path in targets.items()})
+    target_files = cache.fingerprint({name: real_path(path) for name, path in stored.items()})
     setting = target_files, cases, challenge.rules.signature, scorer.engine
     keys = {name: key(name) for name in entries}
     outcomes: dict[str, Outcome] = {

@@ -1,33 +1,18 @@
-"""The metrics. A new one is a file beside this one and a line in METRICS."""
+"""The metrics. To add one, write a file beside this one and list it in METRICS."""
 
-from denoise_score.metrics import (
-    mae,
-    masks,
-    micro_ssim,
-    ms_ssim,
-    nrmse,
-    pearson,
-    psnr,
-    si_psnr,
-    snr,
-    ssim,
-)
+from denoise_score.metrics.foreground import DICE, OVERLAP
+from denoise_score.metrics.mae import MAE
+from denoise_score.metrics.micro_ssim import MICRO_SSIM
+from denoise_score.metrics.ms_ssim import MS_SSIM
+from denoise_score.metrics.nrmse import NRMSE
+from denoise_score.metrics.pearson import PEARSON
+from denoise_score.metrics.psnr import PSNR
+from denoise_score.metrics.si_psnr import SI_PSNR
+from denoise_score.metrics.snr import S_SNR, ST_SNR, T_SNR
+from denoise_score.metrics.ssim import SSIM
 
-METRICS = {
-    metric.name: metric
-    for metric in (
-        psnr.PSNR,
-        si_psnr.SI_PSNR,
-        ssim.SSIM,
-        ms_ssim.MS_SSIM,
-        masks.DICE,
-        masks.OVERLAP,
-        micro_ssim.MICRO_SSIM,
-        snr.S_SNR,
-        snr.T_SNR,
-        snr.ST_SNR,
-        pearson.PEARSON,
-        mae.MAE,
-        nrmse.NRMSE,
-    )
-}
+_DEFAULTS = PSNR, SI_PSNR, SSIM, MS_SSIM
+_OTHERS = DICE, OVERLAP, MICRO_SSIM, S_SNR, T_SNR, ST_SNR, PEARSON, MAE, NRMSE
+
+METRICS = {metric.name: metric for metric in (*_DEFAULTS, *_OTHERS)}
+DEFAULT_METRICS = tuple(metric.name for metric in _DEFAULTS)

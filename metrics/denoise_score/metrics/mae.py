@@ -1,17 +1,20 @@
+"""Mean absolute error."""
+
 import numpy as np
 
+from denoise_score.metrics.comparison import Comparison
 from denoise_score.metrics.metric import Metric
 from denoise_score.metrics.moments import moments
-from denoise_score.metrics.pair import Pair
 
 
-def fast(pair: Pair) -> float:
-    """Mean absolute error, in the target's units. Lower is better."""
-    return moments(pair).absolute_error
+def fast(images: Comparison) -> float:
+    """The mean of |x - y|, from the sums that all pixel metrics share."""
+    return moments(images).absolute_error
 
 
-def reference(pair: Pair) -> float:
-    x, y = pair.arrays
+def reference(images: Comparison) -> float:
+    """By NumPy."""
+    x, y = images.arrays
     return float(np.abs(x - y).mean())
 
 

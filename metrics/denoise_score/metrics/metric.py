@@ -1,26 +1,23 @@
 """The contract that every metric meets."""
 
 import enum
-import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, TypeAlias
 
-from denoise_score.metrics.pair import Pair
+from denoise_score.metrics.comparison import USUAL_ROLES, Comparison, Role
 
 Engine: TypeAlias = Literal["fast", "reference"]
 
-# One score for all the planes of a pair, or one for each. NaN leaves a plane out.
-Measure: TypeAlias = Callable[[Pair], float | Sequence[float]]
-
-Shared = TypeVar("Shared")
+# One score for all the planes of a comparison, or one for each. NaN leaves a plane out.
+Measure: TypeAlias = Callable[[Comparison], float | Sequence[float]]
 
 MOST_DECIBELS = 100.0
 
 
 class Scope(enum.Enum):
-    """The planes that make one pair."""
+    """The planes that make one comparison."""
 
     IMAGE = "one plane or, under volumetric rules, one volume"
     MOVIE = "one channel of a case"
@@ -29,10 +26,11 @@ class Scope(enum.Enum):
 
 @dataclass(frozen=True)
 class Metric:
-    """A metric, with one measure for each engine. The fast one's docstring defines it.
+    """A metric, with one function for each engine. Its formula is in `denoise_score.api.functions`.
 
     Attributes:
         source: Where it is defined.
+        roles: The images that it needs. A challenge that lacks one of them is refused.
         uses_range: Whether it depends on the data range, and so has no value where that is 0.
         has_value: Whether it has a value on this target. If not, the target is left out.
         window: The least length of a side, given whether the rules ask for Wang's window.
@@ -44,30 +42,14 @@ class Metric:
     source: str
     fast: Measure
     reference: Measure
+    roles: tuple[Role, ...] = USUAL_ROLES
     scope: Scope = Scope.IMAGE
     unit: str = ""
     higher_is_better: bool = True
     uses_range: bool = False
-    has_value: Callable[[Pair], bool] = lambda _: True
+    has_value: Callable[[Comparison], bool] = lambda _: True
     window: Callable[[bool], int] = lambda _: 1
     deep_window: bool = False
-
-    @classmethod
-    def from_shared(
-        cls,
-        name: str,
-        title: str,
-        source: str,
-        formula: Callable[[Shared], float | Sequence[float]],
-        fast: Callable[[Pair], Shared],
-        reference: Callable[[Pair], Shared],
-    ) -> "Metric":
-        """A metric computed from statistics that it shares with others, such as Dice's."""
-
-        def measure(find: Callable[[Pair], Shared]) -> Measure:
-            return functools.wraps(formula)(lambda pair: formula(pair.shared(find)))
-
-        return cls(name, title, source, measure(fast), measure(reference))
 
     @property
     def sign(self) -> int:
@@ -76,27 +58,31 @@ class Metric:
 
     @property
     def heading(self) -> str:
+        """The title with its unit, for a column or an axis."""
         return f"{self.title} ({self.unit})" if self.unit else self.title
 
     def format(self, score: float, sign: str = "") -> str:
+        """A score as a table shows it. With `sign` "+", a gain shows its sign."""
         if not self.higher_is_better and 0 < abs(score) < 0.01:  # an error in small units
             return f"{score:{sign}.2e}"
         return "-" if math.isnan(score) else f"{score:{sign}.{2 if self.unit else 4}f}"
 
-    def measure(self, pair: Pair, engine: Engine) -> float | Sequence[float]:
-        if (self.uses_range and not pair.data_range) or not self.has_value(pair):
+    def measure(self, images: Comparison, engine: Engine) -> float | Sequence[float]:
+        """The score, or one for each plane. NaN means that the metric has no value there."""
+        if (self.uses_range and not images.data_range) or not self.has_value(images):
             return math.nan
-        return self.fast(pair) if engine == "fast" else self.reference(pair)
+        return self.fast(images) if engine == "fast" else self.reference(images)
 
 
 def decibels(signal: float, noise: float) -> float:
+    """10 log10(signal / noise), at most 100."""
     if noise <= 0:
         return MOST_DECIBELS
     return min(10 * (math.log10(signal) - math.log10(noise)), MOST_DECIBELS)
 
 
 def bounded(score: float) -> float:
-    """A similarity, less any rounding that took it past -1 or 1."""
+    """A similarity, moved back to -1 or 1 if rounding took it past that."""
     return max(-1.0, min(float(score), 1.0))
 
 

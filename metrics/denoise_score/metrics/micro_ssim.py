@@ -1,5 +1,6 @@
 """MicroSSIM. The paper also divides both sides by the target's maximum, which cancels in SSIM."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -8,13 +9,13 @@ from typing import TypeAlias
 import numpy as np
 
 from denoise_score.arrays import Plane
-from denoise_score.kernels.layout import GAUSSIAN_TAPS
-from denoise_score.kernels.similarity import mean_ssim
-from denoise_score.kernels.window import Offset, Window, windows
+from denoise_score.engine.layout import GAUSSIAN_TAPS
+from denoise_score.engine.similarity import mean_ssim
+from denoise_score.engine.window import Offset, Window, windows
+from denoise_score.engine.workers import no_fork
+from denoise_score.metrics.comparison import Comparison, Read, own_range, span
 from denoise_score.metrics.metric import Metric, Scope, bounded
-from denoise_score.metrics.pair import Pair, Read, own_range, span
 from denoise_score.metrics.percentiles import percentiles
-from denoise_score.workers import no_fork
 
 _BACKGROUND = 3
 _PERCENTS = (0, _BACKGROUND, 100 - _BACKGROUND, 100)
@@ -64,12 +65,12 @@ def _offset(value: Fraction) -> Offset:
     return float(value), float(value - Fraction(float(value)))
 
 
-def _micro_ssim(pair: Pair, find: Percentiles, similarity: MeanSimilarity) -> list[float]:
-    kept = [i for i, ends in enumerate(pair.target_extremes) if span([ends])]
+def _micro_ssim(images: Comparison, find: Percentiles, similarity: MeanSimilarity) -> list[float]:
+    kept = [i for i, ends in enumerate(images.target_extremes) if span([ends])]
     if not kept:
-        return [math.nan] * len(pair)
-    planes = pair if len(kept) == len(pair) else pair.select(kept)
-    levels_x, levels_y = find(planes.target), find(planes.prediction)
+        return [math.nan] * len(images)
+    planes = images if len(kept) == len(images) else images.select(kept)
+    levels_x, levels_y = find(planes.reads["target"]), find(planes.reads["prediction"])
     guess, doublings = _first_guess(levels_x, levels_y), 0
     # A gain too large for float64 is applied to the pixels beforehand, as a power of two.
     if guess > _LARGEST_GAIN or guess * (levels_y[-1] - levels_y[0]) > _LARGEST_PIXEL:
@@ -93,23 +94,16 @@ def _micro_ssim(pair: Pair, find: Percentiles, similarity: MeanSimilarity) -> li
     gain = _best_gain(box_totals, float(guess / 2**doublings))
     final = planes.each(lambda x, y: scores(x, y, True, [gain])[0])
     by_plane = dict(zip(kept, final, strict=True))
-    return [by_plane.get(i, math.nan) for i in range(len(pair))]
+    return [by_plane.get(i, math.nan) for i in range(len(images))]
 
 
-def fast(pair: Pair) -> list[float]:
-    """MicroSSIM (Ashesh, Deschamps and Jug, 2024): SSIM without background or scale.
-
-    Each side loses its 3rd percentile, the prediction gets the one gain that maximises mean SSIM
-    under the box window, and each plane is scored under the Gaussian window with its own range.
-    """
-    return _micro_ssim(
-        pair,
-        lambda planes: percentiles(planes, _PERCENTS, pair.workers),
-        lambda window, x, y: mean_ssim(window, [(x, y)], pair.workers),
-    )
+def fast(images: Comparison) -> list[float]:
+    """The score of each plane, under the one gain that is fitted to them all."""
+    find = functools.partial(percentiles, wanted=_PERCENTS, workers=images.workers)
+    return _micro_ssim(images, find, lambda it, x, y: mean_ssim(it, [(x, y)], images.workers))
 
 
-def reference(pair: Pair) -> list[float]:
+def reference(images: Comparison) -> list[float]:
     """The microssim package's own fit depends on the order of the frames, so it is not used."""
     from skimage.metrics import structural_similarity
 
@@ -118,16 +112,12 @@ def reference(pair: Pair) -> list[float]:
         return list(map(Fraction, np.percentile(pixels, _PERCENTS).tolist()))
 
     def similarity(window: Window, x: Plane, y: Plane) -> float:
-        return bounded(
-            structural_similarity(
-                x.astype(np.float64) - window.offsets[0][0],
-                (y.astype(np.float64) - window.offsets[1][0]) * window.gain,
-                data_range=window.data_range,
-                gaussian_weights=window.gaussian,
-            )
-        )
+        (offset_x, _), (offset_y, _) = window.offsets
+        x, y = x - np.float64(offset_x), (y - np.float64(offset_y)) * window.gain
+        options = {"data_range": window.data_range, "gaussian_weights": window.gaussian}
+        return bounded(structural_similarity(x, y, **options))
 
-    return _micro_ssim(pair, find, similarity)
+    return _micro_ssim(images, find, similarity)
 
 
 MICRO_SSIM = Metric(

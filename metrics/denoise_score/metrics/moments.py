@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from denoise_score import kernels
+from denoise_score import engine
 from denoise_score.arrays import Plane
+from denoise_score.engine.workers import Workers
+from denoise_score.metrics.comparison import Comparison
 from denoise_score.metrics.metric import bounded
-from denoise_score.metrics.pair import Pair
-from denoise_score.workers import Workers
 
 # A sum passes through about 200 roundings, and r² is made of six such sums.
 _ERROR_PER_RATIO = 6 * 200 * 2.0**-53
@@ -64,22 +64,22 @@ def _from_sums(
 
 
 def _centres(x: Plane, y: Plane) -> tuple[float, float]:
-    return kernels.typical_value(x), kernels.typical_value(y)
+    return engine.typical_value(x), engine.typical_value(y)
 
 
 def rough_moments(x: Plane, y: Plane) -> Moments:
     """The moments of two planes from one pass, whatever its error. They serve hints, not scores."""
     centres = _centres(x, y)
-    return _from_sums(kernels.sums(x, y, centres, 1.0, Workers()), x.size, centres, 1.0)
+    return _from_sums(engine.sums(x, y, centres, 1.0, Workers()), x.size, centres, 1.0)
 
 
-def _moments(pair: Pair) -> Moments:
+def _moments(images: Comparison) -> Moments:
     def about(centres: tuple[float, float], scale_y: float) -> Moments:
-        sums = list(pair.each(lambda x, y: kernels.sums(x, y, centres, scale_y, pair.workers)))
+        sums = list(images.each(lambda x, y: engine.sums(x, y, centres, scale_y, images.workers)))
         totals = sums[0] if len(sums) == 1 else list(map(math.fsum, zip(*sums, strict=True)))
-        return _from_sums(totals, pair.pixels, centres, scale_y)
+        return _from_sums(totals, images.pixels, centres, scale_y)
 
-    centres = _centres(*pair.first_planes)
+    centres = _centres(*images.first())
     found = about(centres, 1.0)
     if found.variance_y + (found.mean_y - centres[1]) ** 2 < _FAINTEST_SQUARE:
         found = about(centres, _MAGNIFICATION)
@@ -88,6 +88,6 @@ def _moments(pair: Pair) -> Moments:
     return found
 
 
-def moments(pair: Pair) -> Moments:
-    """The moments of all the pair's pixels, worked out once for all metrics."""
-    return pair.shared(_moments)
+def moments(images: Comparison) -> Moments:
+    """The moments of all the images's pixels, worked out once for all metrics."""
+    return images.shared(_moments)

@@ -1,19 +1,22 @@
+"""Normalised root mean squared error."""
+
 import math
 
+from denoise_score.metrics.comparison import Comparison
 from denoise_score.metrics.metric import Metric
 from denoise_score.metrics.moments import moments
-from denoise_score.metrics.pair import Pair
 
 
-def fast(pair: Pair) -> float:
-    """Normalised root mean squared error: sqrt(sum error² / sum target²). Lower is better."""
-    return math.sqrt(moments(pair).squared_error / moments(pair).power_x)
+def fast(images: Comparison) -> float:
+    """The root of mean (x - y)² / mean x²."""
+    return math.sqrt(moments(images).squared_error / moments(images).power_x)
 
 
-def reference(pair: Pair) -> float:
+def reference(images: Comparison) -> float:
+    """By scikit-image."""
     from skimage.metrics import normalized_root_mse
 
-    return float(normalized_root_mse(*pair.arrays))
+    return float(normalized_root_mse(*images.arrays))
 
 
 NRMSE = Metric(
@@ -23,5 +26,5 @@ NRMSE = Metric(
     fast,
     reference,
     higher_is_better=False,
-    has_value=Pair.target_is_lit,
+    has_value=Comparison.target_is_lit,
 )

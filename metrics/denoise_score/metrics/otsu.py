@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from denoise_score.arrays import Floats
-from denoise_score.kernels.layout import BINS
+from denoise_score.engine.layout import BINS
 
 _DIGITS, _LEAST_EXPONENT = 53, -1074  # of float64
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from denoise_score.arrays import Floats, Plane
-from denoise_score.metrics.pair import Read, extremes
-from denoise_score.workers import Workers
+from denoise_score.engine.workers import Workers
+from denoise_score.metrics.comparison import Read, extremes
 
 _BINS = 4096
 _SIGN = np.int64(-(2**63))
@@ -43,7 +43,7 @@ def _lower_edges(interval: _Interval) -> Floats:
 
 def _census(plane: Plane, interval: _Interval, edges: Floats) -> _Census:
     values = plane.astype(np.result_type(plane, np.float32), copy=False)  # which sorts fast
-    # The bounds are pixel values, but perhaps of a plane of finer type: cut again after widening.
+    # A bound may come from a float64 plane and be rounded here. The search below is exact.
     inside = np.sort(values[(values >= interval.low) & (values <= interval.high)])
     ordered = np.concatenate([[-math.inf], inside, [math.inf]])
     starts = np.searchsorted(ordered, np.append(edges, math.nextafter(interval.high, math.inf)))

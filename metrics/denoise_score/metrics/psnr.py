@@ -1,20 +1,23 @@
+"""Peak signal-to-noise ratio."""
+
 import numpy as np
 
+from denoise_score.metrics.comparison import Comparison
 from denoise_score.metrics.metric import MOST_DECIBELS, Metric, decibels
 from denoise_score.metrics.moments import moments
-from denoise_score.metrics.pair import Pair
 
 
-def fast(pair: Pair) -> float:
-    """Peak signal-to-noise ratio: 10 log10(R² / mean squared error), at most 100 dB."""
-    return decibels(pair.data_range**2, moments(pair).squared_error)
+def fast(images: Comparison) -> float:
+    """10 log10(R² / mean squared error), from the sums that all pixel metrics share."""
+    return decibels(images.data_range**2, moments(images).squared_error)
 
 
-def reference(pair: Pair) -> float:
+def reference(images: Comparison) -> float:
+    """By scikit-image."""
     from skimage.metrics import peak_signal_noise_ratio
 
     with np.errstate(divide="ignore", over="ignore"):
-        score = peak_signal_noise_ratio(*pair.arrays, data_range=pair.data_range)
+        score = peak_signal_noise_ratio(*images.arrays, data_range=images.data_range)
     return min(float(score), MOST_DECIBELS)
 
 

@@ -1,3 +1,5 @@
+"""Scale-invariant PSNR: PSNR after the best gain and offset are applied to the prediction."""
+
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -6,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from denoise_score.arrays import Floats, Plane
+from denoise_score.metrics.comparison import Comparison
 from denoise_score.metrics.metric import MOST_DECIBELS, Metric, decibels
 from denoise_score.metrics.moments import Moments, moments
-from denoise_score.metrics.pair import Pair
 
 Outcome = TypeVar("Outcome")
 
@@ -16,12 +18,9 @@ _RELATIVE_ERROR = 1e-7  # in the residual's variance; it makes 4e-7 dB
 _PIXELS_AT_ONCE = 2**15
 
 
-def fast(pair: Pair) -> float:
-    """Scale-invariant PSNR: PSNR after the best gain and offset are applied to the prediction.
-
-    That is 10 log10(R² / (var(target) (1 - r²))), with r Pearson's correlation, at most 100 dB.
-    """
-    fit, peak = moments(pair), pair.data_range**2
+def fast(images: Comparison) -> float:
+    """10 log10(R² / (var x (1 - r²))), with r Pearson's correlation."""
+    fit, peak = moments(images), images.data_range**2
     unexplained = 1 - fit.correlation**2
     if unexplained * _RELATIVE_ERROR > fit.error:
         return decibels(peak, fit.variance_x * unexplained)
@@ -29,10 +28,10 @@ def fast(pair: Pair) -> float:
     most = min(fit.variance_x * (unexplained + fit.error), fit.squared_error)
     if decibels(peak, most) == MOST_DECIBELS:
         return MOST_DECIBELS
-    return decibels(peak, _residual_variance(pair, fit) or _exact_residual_variance(pair))
+    return decibels(peak, _residual_variance(images, fit) or _exact_residual_variance(images))
 
 
-def _in_pieces(pair: Pair, work: Callable[[Floats, Floats], Outcome]) -> Iterator[Outcome]:
+def _in_pieces(images: Comparison, work: Callable[[Floats, Floats], Outcome]) -> Iterator[Outcome]:
     """`work` on short runs of the pixels, in float64."""
 
     def of_plane(*planes: Plane) -> list[Outcome]:
@@ -40,24 +39,24 @@ def _in_pieces(pair: Pair, work: Callable[[Floats, Floats], Outcome]) -> Iterato
         runs = ((it.ravel()[at : at + _PIXELS_AT_ONCE] for it in planes) for at in starts)
         return [work(x.astype(np.float64), y.astype(np.float64)) for x, y in runs]
 
-    for outcomes in pair.each(of_plane):
+    for outcomes in images.each(of_plane):
         yield from outcomes
 
 
-def _residual_variance(pair: Pair, fit: Moments) -> float | None:
+def _residual_variance(images: Comparison, fit: Moments) -> float | None:
     """From the residuals themselves, or None if even they are lost in float64's rounding."""
 
     def sums(x: Floats, y: Floats) -> tuple[float, float]:
         residual = (x - fit.mean_x) - (y - fit.mean_y) * fit.scale_y * fit.gain
         return residual.sum(), np.square(residual).sum()
 
-    totals = zip(*_in_pieces(pair, sums), strict=True)
-    mean, square = (math.fsum(total) / pair.pixels for total in totals)
+    totals = zip(*_in_pieces(images, sums), strict=True)
+    mean, square = (math.fsum(total) / images.pixels for total in totals)
     variance = square - mean**2
     return variance if variance > 1e-14 * fit.variance_x + 1e-6 * square else None
 
 
-def _exact_residual_variance(pair: Pair) -> float:
+def _exact_residual_variance(images: Comparison) -> float:
     """In whole numbers. Only a data range far below the target's own spread leads here."""
 
     def sums(*sides: Floats) -> list[int]:
@@ -67,22 +66,23 @@ def _exact_residual_variance(pair: Pair) -> float:
         )
         return [x.sum(), y.sum(), x @ x, y @ y, x @ y]
 
-    x, y, xx, yy, xy = map(sum, zip(*_in_pieces(pair, sums), strict=True))
-    n = pair.pixels
+    x, y, xx, yy, xy = map(sum, zip(*_in_pieces(images, sums), strict=True))
+    n = images.pixels
     left = (n * xx - x * x) - Fraction((n * xy - x * y) ** 2, n * yy - y * y)
     return float(left / (n << 1074) ** 2)
 
 
-def reference(pair: Pair) -> float:
+def reference(images: Comparison) -> float:
+    """By careamics."""
     from careamics.metrics.metrics import scale_invariant_psnr
 
-    x, y = pair.arrays
+    x, y = images.arrays
     if np.ptp(y) == 0:  # careamics would divide by zero
-        return decibels(pair.data_range**2, float(x.var()))
+        return decibels(images.data_range**2, float(x.var()))
     with np.errstate(divide="ignore", over="ignore"):
         score = float(scale_invariant_psnr(x, y))
     # careamics always takes the target's own range.
-    return min(score + 20 * math.log10(pair.data_range / np.ptp(x)), MOST_DECIBELS)
+    return min(score + 20 * math.log10(images.data_range / np.ptp(x)), MOST_DECIBELS)
 
 
 SI_PSNR = Metric(
@@ -93,5 +93,5 @@ SI_PSNR = Metric(
     reference,
     unit="dB",
     uses_range=True,
-    has_value=Pair.target_varies,
+    has_value=Comparison.target_varies,
 )

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from denoise_score.arrays import Floats
+from denoise_score.metrics.comparison import Comparison
 from denoise_score.metrics.metric import MOST_DECIBELS, Metric, Scope, mean
-from denoise_score.metrics.pair import Pair
 
 _FRAMES_PER_TASK = 16
 
@@ -25,11 +24,11 @@ def _decibels(log_signal: Floats, log_noise: Floats) -> Floats:
     return np.where(log_signal > -math.inf, ratios, math.nan)
 
 
-def _sum_frames(pair: Pair, frames: range, in_logs: bool) -> tuple[list[Floats], Floats]:
+def _sum_frames(images: Comparison, frames: range, in_logs: bool) -> tuple[list[Floats], Floats]:
     """The signal and noise energies of each frame, and of each pixel over these frames."""
     of_frames = []
     for frame in frames:
-        x, y = pair.target[frame](), pair.prediction[frame]()
+        x, y = images.reads["target"][frame](), images.reads["prediction"][frame]()
         if frame == frames[0]:
             squares = np.empty((2, x.size))
             of_pixels = np.full(squares.shape, -math.inf) if in_logs else np.zeros(squares.shape)
@@ -48,10 +47,10 @@ def _sum_frames(pair: Pair, frames: range, in_logs: bool) -> tuple[list[Floats],
     return of_frames, of_pixels
 
 
-def _movie_decibels(pair: Pair, movie: range, in_logs: bool) -> list[Floats]:
+def _movie_decibels(images: Comparison, movie: range, in_logs: bool) -> list[Floats]:
     """The SNR of each frame, and of each pixel's trace."""
     tasks = [movie[i : i + _FRAMES_PER_TASK] for i in range(0, len(movie), _FRAMES_PER_TASK)]
-    parts = pair.workers.map(lambda task: _sum_frames(pair, task, in_logs), tasks)
+    parts = images.workers.map(lambda task: _sum_frames(images, task, in_logs), tasks)
     of_frames, of_pixels = next(parts)
     with np.errstate(all="ignore"):
         for frames, pixels in parts:
@@ -61,23 +60,23 @@ def _movie_decibels(pair: Pair, movie: range, in_logs: bool) -> list[Floats]:
         return [_decibels(*(own if in_logs else np.log(own))) for own in energies]
 
 
-def _fast_ratios(pair: Pair) -> _Ratios:
+def _fast_ratios(images: Comparison) -> _Ratios:
     of_frames: list[float] = []
     trace_totals, traces = [], 0
-    for first in range(0, len(pair), pair.frames):  # one movie for each depth
-        movie = range(first, first + pair.frames)
+    for first in range(0, len(images), images.frames):  # one movie for each depth
+        movie = range(first, first + images.frames)
         try:
-            frames, of_traces = _movie_decibels(pair, movie, in_logs=False)
+            frames, of_traces = _movie_decibels(images, movie, in_logs=False)
         except FloatingPointError:  # a square was too small for float64, but no logarithm is
-            frames, of_traces = _movie_decibels(pair, movie, in_logs=True)
+            frames, of_traces = _movie_decibels(images, movie, in_logs=True)
         of_frames += frames.tolist()
         trace_totals.append(np.nansum(of_traces))
         traces += int(np.count_nonzero(~np.isnan(of_traces)))
     return _Ratios(of_frames, math.fsum(trace_totals) / traces if traces else math.nan)
 
 
-def _reference_ratios(pair: Pair) -> _Ratios:
-    x, y = (side.reshape(len(pair) // pair.frames, pair.frames, -1) for side in pair.arrays)
+def _reference_ratios(images: Comparison) -> _Ratios:
+    x, y = (side.reshape(len(images) // images.frames, images.frames, -1) for side in images.arrays)
     with np.errstate(all="ignore"):
         of_frames, of_traces = (
             _decibels(*np.log([(x**2).sum(axis), ((x - y) ** 2).sum(axis)])).ravel().tolist()
@@ -86,33 +85,20 @@ def _reference_ratios(pair: Pair) -> _Ratios:
     return _Ratios(of_frames, mean(of_traces))
 
 
-def _spatial(ratios: _Ratios) -> list[float]:
-    """Spatial SNR: 10 log10(sum target² / sum error²) of each frame, at most 100 dB.
-
-    A frame whose target is all zero is left out.
-    """
-    return ratios.of_frames
-
-
-def _temporal(ratios: _Ratios) -> float:
-    """Temporal SNR: the mean of 10 log10(sum target² / sum error²) over the pixels' traces.
-
-    Each is at most 100 dB, and a trace whose target is all zero is left out.
-    """
-    return ratios.mean_of_traces
-
-
 def _combined(ratios: _Ratios) -> list[float]:
-    """Spatiotemporal SNR: the mean of `s_snr` and `t_snr`."""
     return [(frame + ratios.mean_of_traces) / 2 for frame in ratios.of_frames]
 
 
 def _metric(name: str, title: str, formula: Callable[[_Ratios], float | Sequence[float]]) -> Metric:
+    """The three SNRs are formulas over the same ratios, which are worked out once."""
+    fast, reference = (
+        lambda images, find=find: formula(images.shared(find))
+        for find in (_fast_ratios, _reference_ratios)
+    )
     source = "AI4Life's calcium-imaging challenge"
-    metric = Metric.from_shared(name, title, source, formula, _fast_ratios, _reference_ratios)
-    return replace(metric, scope=Scope.MOVIE, unit="dB")
+    return Metric(name, title, source, fast, reference, scope=Scope.MOVIE, unit="dB")
 
 
-S_SNR = _metric("s_snr", "sSNR", _spatial)
-T_SNR = _metric("t_snr", "tSNR", _temporal)
+S_SNR = _metric("s_snr", "sSNR", lambda ratios: ratios.of_frames)
+T_SNR = _metric("t_snr", "tSNR", lambda ratios: ratios.mean_of_traces)
 ST_SNR = _metric("st_snr", "stSNR", _combined)

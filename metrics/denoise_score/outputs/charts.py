@@ -33,6 +33,7 @@ def _scores(result: Result, metric: str) -> Floats:
 
 
 def distribution(result: Result, metric: str) -> bytes:
+    """A PNG histogram of the planes' scores."""
     scores = _scores(result, metric)
     scores = scores[~np.isnan(scores)]
     margin = 1e-6 * max(np.abs(scores).max(), 1e-3)  # equal scores still need bins
@@ -47,6 +48,7 @@ def distribution(result: Result, metric: str) -> bytes:
 
 
 def course(result: Result, metric: str) -> bytes:
+    """A PNG chart of the score from plane to plane, with a line for each channel."""
     scores = _scores(result, metric)
     starts = np.cumsum([0, *(len(case.planes) for case in result.cases)])
     lines = {"": np.arange(len(scores))}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from denoise_score.files.names import some_of
+from denoise_score.inputs.names import some_of
 from denoise_score.outputs.page import render
 from denoise_score.outputs.scores import SCHEMA
 from denoise_score.outputs.text import DECIMALS, rounded, to_csv, to_json

@@ -8,6 +8,7 @@ from denoise_score.metrics import METRICS
 
 
 def render(template: str, **values: Any) -> str:
+    """The text of a file in templates/, filled with these values."""
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,

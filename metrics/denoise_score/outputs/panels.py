@@ -8,11 +8,11 @@ import matplotlib
 import numpy as np
 from PIL import Image
 
+from denoise_score.advice.picked_planes import centre
 from denoise_score.arrays import Floats, Plane
-from denoise_score.kernels.similarity import ssim_map
-from denoise_score.kernels.window import Window, taps
-from denoise_score.metrics.pair import own_range
-from denoise_score.samples import centre
+from denoise_score.engine.similarity import ssim_map
+from denoise_score.engine.window import Window, taps
+from denoise_score.metrics.comparison import own_range
 
 LARGEST_SIDE = 1024  # more is cropped
 _PICTURE_SIDE = 512
@@ -59,6 +59,7 @@ def _spectrum(residual: Floats) -> Floats:
 
 
 def maps(target: Plane, prediction: Plane, data_range: float | None, gaussian: bool) -> Maps:
+    """The arrays that the report draws for one plane."""
     data_range = data_range or own_range(target) or 1.0
     x, y = centre(target, LARGEST_SIDE), centre(prediction, LARGEST_SIDE)
     window = Window(gaussian, data_range)

@@ -5,15 +5,15 @@ import math
 from collections.abc import Sequence
 
 from denoise_score.advice import Advice
-from denoise_score.challenge import Challenge
+from denoise_score.advice.picked_planes import PickedPlane
+from denoise_score.engine.workers import Workers
+from denoise_score.inputs.challenge import Challenge
+from denoise_score.inputs.submission import Submission
 from denoise_score.metrics import METRICS
 from denoise_score.outputs import charts, panels
 from denoise_score.outputs.page import render
 from denoise_score.result import Result
-from denoise_score.samples import Sample
 from denoise_score.scoring import fixed_range
-from denoise_score.submission import Submission
-from denoise_score.workers import Workers
 
 
 def _data_url(png: bytes) -> str:
@@ -42,13 +42,14 @@ def report_html(
     hints: Sequence[Advice],
     workers: Workers,
 ) -> str:
+    """The whole page. It reads planes again, so the submission must still be open."""
     chosen = _telling_planes(result)
 
     def maps(place: tuple[int, int]) -> panels.Maps:
         case = challenge.cases[place[0]]
-        sample = Sample.of(case, submission, place[1])
+        pick = PickedPlane.of(case, submission, place[1])
         gaussian = case.rules.ssim_window == "gaussian"
-        return panels.maps(*sample.planes, fixed_range(case, workers), gaussian)
+        return panels.maps(*pick.planes, fixed_range(case, workers), gaussian)
 
     places = list(dict.fromkeys(chosen.values()))
     drawn = dict(zip(places, panels.panels(list(workers.map(maps, places))), strict=True))

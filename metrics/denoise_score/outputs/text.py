@@ -23,6 +23,7 @@ def rounded(value: Any) -> Any:
 
 
 def to_json(document: object) -> str:
+    """Strict JSON, with its numbers rounded."""
     return json.dumps(rounded(document), indent=2, allow_nan=False) + "\n"
 
 
@@ -33,6 +34,7 @@ def _cell(value: object) -> object:
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """CSV in which NaN is an empty cell, and no name can run as a formula."""
     text = io.StringIO()
     csv.writer(text).writerows([columns, *(map(_cell, row) for row in rows)])
     return text.getvalue()

@@ -1,0 +1,1 @@
+"""The Python interface: the metrics as functions of arrays, and `score` for files."""

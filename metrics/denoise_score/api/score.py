@@ -1,0 +1,78 @@
+"""Scores files or arrays from Python. Nothing is printed, and no input is changed."""
+
+import os
+from pathlib import Path
+from typing import get_args
+
+from numpy.typing import ArrayLike
+
+from denoise_score.engine.workers import Workers
+from denoise_score.errors import Fault, SetupError, SubmissionError, collecting, noting
+from denoise_score.evaluation import evaluate
+from denoise_score.images.formats.npy import open_array
+from denoise_score.images.shapes import fit
+from denoise_score.inputs.cases import Target
+from denoise_score.inputs.challenge import Targets, make_challenge, open_challenge
+from denoise_score.inputs.ground_truth import GroundTruth
+from denoise_score.inputs.submission import Image, Submission
+from denoise_score.metrics.metric import Engine, mean
+from denoise_score.result import Result
+from denoise_score.rules import Rules, parse_options
+from denoise_score.scoring import Scorer
+
+
+def _scorer(engine: Engine, workers: int | None) -> Scorer:
+    if engine not in get_args(Engine):
+        detail = f"expected 'fast' or 'reference', found {engine!r}"
+        raise SetupError(Fault("engine", "bad value", detail))
+    return Scorer(engine, Workers.up_to(workers))
+
+
+def score(
+    submission: str | os.PathLike[str],
+    ground_truth: str | os.PathLike[str],
+    *,
+    config: str | os.PathLike[str] | None = None,
+    dataset: str | None = None,
+    engine: Engine = "fast",
+    workers: int | None = None,
+    **rules: object,
+) -> Result:
+    """Score a folder, a zip or one image, as the command line and the server do.
+
+    Args:
+        config: A rules file to use in place of the ground truth's own challenge.toml.
+        dataset: The one dataset to score; by default, all.
+        engine: "fast", or "reference" for the packages that define the metrics.
+        workers: How many threads to use; by default, one for each usable CPU.
+        rules: Any key of challenge.toml, such as `metrics=["psnr"]` or `data_range=255`. These
+            override the file.
+
+    Raises:
+        SubmissionError: The submission is at fault.
+        SetupError: The targets or the rules are at fault.
+    """
+    overrides, scorer = parse_options(**rules), _scorer(engine, workers)
+    rules_file = None if config is None else Path(config)
+    challenge = open_challenge(Path(ground_truth), rules_file, overrides, dataset)
+    return evaluate(Path(submission), challenge, scorer)
+
+
+def score_arrays(
+    metric: str,
+    target: ArrayLike,
+    prediction: ArrayLike,
+    engine: Engine,
+    workers: int | None,
+    **options: object,
+) -> float:
+    """One metric of two arrays, as a challenge with one target."""
+    given = {key: value for key, value in options.items() if value is not getattr(Rules, key)}
+    rules = Rules((metric,), **parse_options(**given))
+    with collecting(SetupError) as faults, noting(faults, "target"):
+        ours = Target.of("", "target", open_array(target), rules.axes)
+        challenge = make_challenge(Targets(GroundTruth(rules), [ours]), faults)
+    with collecting(SubmissionError) as faults, noting(faults, "prediction"):
+        theirs = Image("prediction", fit(open_array(prediction), ours.stack, ours.channels_last))
+    result = evaluate(Submission({ours: theirs}), challenge, _scorer(engine, workers))
+    return mean([case.means[0] for case in result.cases])

@@ -1,0 +1,185 @@
+"""Teaches Numba one type, `Lanes`: four float64 values that compute as one SIMD register.
+
+With it the kernels do not depend on what a compiler chooses to vectorise, and they add their
+terms in the same order on every CPU.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    register_jitable,
+    register_model,
+    type_callable,
+)
+
+from denoise_score.engine.layout import LANES
+
+Lanes: TypeAlias = Any
+Pointer: TypeAlias = Any
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No exceptions and no reference counting: the machine code runs without Numba's runtime.
+OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_INDEX = ir.IntType(32)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into the kernels that call it."""
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+
+
+def called(function: Function) -> Function:
+    """Let the kernels call a function."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_lanes = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _shuffle(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INDEX, LANES), picks))
+
+
+def _as_vector(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, _INDEX(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
+def _define(operation: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
+    """Let a binary operation take Lanes on both sides, or a float on one."""
+    operands = [(_lanes, _lanes), (_lanes, types.float64), (types.float64, _lanes)]
+    type_callable(operation)(lambda _: lambda a, b: _lanes if (a, b) in operands else None)
+    for pair in operands:
+        lower_builtin(operation, *pair)(
+            lambda _, builder, __, args: emit(builder, *(_as_vector(builder, a) for a in args))
+        )
+
+
+_FUSE = ["contract"]  # allows fused multiply-add, and no reordering
+_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FUSE))
+_define(operator.iadd, lambda builder, a, b: builder.fadd(a, b, flags=_FUSE))
+_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FUSE))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FUSE))
+_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+type_callable(abs)(lambda _: lambda a: _lanes if a == _lanes else None)
+
+
+@lower_builtin(abs, _lanes)
+def _absolute(_: Any, builder: Any, __: Any, args: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f64")
+    return builder.call(function, args)
+
+
+def _vector_at(builder: Any, pointer: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [index]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """The value in every lane."""
+    return _lanes(types.float64), lambda _, builder, __, args: _as_vector(builder, args[0])
+
+
+@intrinsic
+def load(_: Any, pointer: Any, index: Any) -> Any:
+    """The values `pointer[index : index + LANES]`."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.load(_vector_at(builder, *args), align=8)
+
+    return _lanes(pointer, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, pointer: Any, index: Any, value: Any) -> Any:
+    """Set `pointer[index : index + LANES]`."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        builder.store(args[2], _vector_at(builder, *args[:2]), align=8)
+
+    return types.void(pointer, types.intp, _lanes), emit
+
+
+@intrinsic
+def transpose(_: Any, rows: Any) -> Any:
+    """The four columns of a tuple of four rows."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        a, b, c, d = cgutils.unpack_tuple(builder, args[0])
+        halves = [
+            (_shuffle(builder, a, b, picks), _shuffle(builder, c, d, picks))
+            for picks in ([0, 4, 2, 6], [1, 5, 3, 7])
+        ]
+        columns = [
+            _shuffle(builder, *half, picks)
+            for picks in ([0, 1, 4, 5], [2, 3, 6, 7])
+            for half in halves
+        ]
+        return context.make_tuple(builder, rows, columns)
+
+    return rows(rows), emit
+
+
+@intrinsic(prefer_literal=True)
+def scratch(_: Any, size: Any) -> Any:
+    """Room on the stack for a constant number of float64 values, aligned to a cache line."""
+
+    def emit(_: Any, builder: Any, __: Any, ___: Any) -> Any:
+        with builder.goto_entry_block():
+            room = builder.alloca(ir.DoubleType(), size.literal_value)
+        room.align = 64
+        return room
+
+    return types.CPointer(types.float64)(size), emit
+
+
+@intrinsic
+def pointer_to(_: Any, address: Any, dtype: Any) -> Any:
+    """An address as a pointer to values of a NumPy type."""
+    pointer = types.CPointer(dtype.instance_type)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(pointer))
+
+    return pointer(types.intp, dtype), emit
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Ask for the cache line at an address ahead of its use. Any address is safe."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        byte = cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [byte, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, into_outer_cache, data = _INDEX(0), _INDEX(2), _INDEX(1)
+        builder.call(function, [builder.inttoptr(args[0], byte), read, into_outer_cache, data])
+
+    return types.void(types.intp), emit

@@ -1,0 +1,55 @@
+"""Runs the windowed kernel down a pyramid, so that all of MS-SSIM is one call from Python."""
+
+import numpy as np
+
+from denoise_score.engine.kernels.lanes import inlined, pointer_to
+from denoise_score.engine.kernels.pooling import halve
+from denoise_score.engine.kernels.windows import sum_similarity
+from denoise_score.engine.layout import BOX_TAPS, LANES, ROW_TOTALS
+
+_PAIR_BYTES = 32  # two planes' addresses and types
+_TOTAL_BYTES = 8 * len(ROW_TOTALS)
+
+
+@inlined
+def _share_of(rows: int, share: int, shares: int) -> tuple[int, int]:
+    """The first row of one thread's share, a multiple of four, and the row after its last."""
+    groups = (rows + LANES - 1) // LANES
+    return LANES * (groups * share // shares), min(LANES * (groups * (share + 1) // shares), rows)
+
+
+def sum_scales(
+    planes: int,
+    depth: int,
+    height: int,
+    width: int,
+    with_box: int,
+    scales: int,
+    first_scale: int,
+    share: int,
+    shares: int,
+    numbers: int,
+    row_sums: int,
+    full_map: int,
+    workspace: int,
+) -> None:
+    """Score this thread's share of `first_scale`. A thread that works alone does the rest too.
+
+    `numbers` is the address of the windowed kernel's Constants.
+    The Gaussian runs at `scales` scales, perhaps none, and the box may run at the first. `planes`
+    goes on to list room for each coarser scale's two planes. `row_sums` has a line of `height` +
+    LANES values for each of the box's ROW_TOTALS, and then the same for each scale.
+    """
+    it = pointer_to(numbers, np.float64)
+    constants = it[0], it[1], it[2], it[3], it[4], it[5], it[6], it[7]
+    for scale in range(first_scale, max(scales, 1) if shares == 1 else first_scale + 1):
+        rows, columns = -(-height >> scale), -(-width >> scale)
+        own, is_last = planes + scale * _PAIR_BYTES, scale >= scales - 1
+        box = row_sums if with_box and scale == 0 else 0
+        gaussian = row_sums + (1 + scale) * (height + LANES) * _TOTAL_BYTES if scales else 0
+        shape, band = (depth, rows, columns), _share_of(rows - BOX_TAPS + 1, share, shares)
+        sums = box, gaussian, height + LANES
+        sum_similarity(own, shape, band, constants, is_last, sums, full_map, workspace)
+        if not is_last:
+            first, last = _share_of((rows + 1) // 2, share, shares)
+            halve(own, rows, columns, first, last, own + _PAIR_BYTES)

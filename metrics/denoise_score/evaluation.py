@@ -1,0 +1,42 @@
+"""The one path from a submission to its result. Every command and Python function takes it."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+
+from denoise_score.inputs.challenge import Challenge
+from denoise_score.inputs.submission import Submission, open_submission
+from denoise_score.result import CaseScores, Result
+from denoise_score.scoring import Scorer
+
+
+def evaluate(
+    source: Path | Submission,
+    challenge: Challenge,
+    scorer: Scorer,
+    examine: Callable[[Submission, Result], object] | None = None,
+) -> Result:
+    """Open a submission, match its files with the targets, and score every plane.
+
+    Args:
+        source: A folder, a zip or one image; or predictions that are open already, such as arrays.
+        examine: Called at the end, while the pixels can still be read. Hints and reports use it.
+
+    Raises:
+        SubmissionError: The submission is at fault.
+        SetupError: A target cannot be scored.
+    """
+    with (
+        open_submission(source, challenge.targets, scorer.workers)
+        if isinstance(source, Path)
+        else nullcontext(source)
+    ) as submission:
+        scores = scorer.score_planes(challenge.cases, submission, challenge.rules.metrics)
+        cases = []
+        for case, planes in zip(challenge.cases, scores, strict=True):
+            channels = list(case.grid) if "C" in (case.rules.axes or "") else []
+            cases.append(CaseScores(case.dataset, case.name, planes, channels))
+        result = Result(challenge.rules, cases, [*challenge.notes, *submission.notes])
+        if examine:
+            examine(submission, result)
+    return result

@@ -1,0 +1,1 @@
+"""Images as lazy stacks of planes, whatever their format."""

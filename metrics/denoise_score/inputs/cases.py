@@ -1,0 +1,120 @@
+"""Splits a target into cases, channels and volumes, as its `axes` say."""
+
+import functools
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from denoise_score.arrays import Indices
+from denoise_score.errors import RefusedError
+from denoise_score.images.shapes import channels_in_front
+from denoise_score.images.stack import Shape, Stack, squeezed
+from denoise_score.inputs.names import Named
+from denoise_score.metrics.comparison import Role
+from denoise_score.rules import Rules
+
+_LEAST_USUAL_SIDE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Target(Named):
+    """One target image, or a noisy input that stands in for it.
+
+    Attributes:
+        companions: The organiser's images in other roles, such as a mask, with the same planes.
+    """
+
+    stack: Stack
+    channels_last: bool = False
+    companions: Mapping[Role, Stack] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, dataset: str, name: str, stack: Stack, axes: str | None) -> "Target":
+        """A target whose channels stand in front of Y, even if `axes` has them last."""
+        is_last = (axes or "").endswith("C")
+        return cls(dataset, name, channels_in_front(stack) if is_last else stack, is_last)
+
+    @property
+    def stored_shape(self) -> Shape:
+        """The shape in the order of `axes`."""
+        shape = self.stack.shape
+        return (*shape[:-3], *shape[-2:], shape[-3]) if self.channels_last else shape
+
+
+@dataclass(frozen=True, eq=False)
+class Case(Named):
+    """What gets one score: a file or, with an S axis, one sample of it.
+
+    Attributes:
+        rules: The rules of its dataset.
+        planes: Which planes of the file are its own, in file order.
+        grid: Positions in `planes`, by channel, time and depth.
+    """
+
+    target: Target
+    rules: Rules
+    planes: Indices
+    grid: Indices
+
+
+def _may_be_channels_last(stack: Stack, is_volume: bool) -> bool:
+    """Whether the last three axes could as well be Y, X and channels as planes, Y and X."""
+    if len(stack.shape) < 3 or stack.components > 1 or stack.ends_in_one:
+        return False
+    if stack.labels.endswith("C"):
+        return True
+    a, b, c = stack.shape[-3:]
+    if min(a, b) < _LEAST_USUAL_SIDE:
+        return False
+    if c <= 4:
+        return True
+    # Writers that invent labels call the axis in front of Y a channel, so T or Z is meant.
+    if is_volume or stack.labels.endswith(("TYX", "ZYX")):
+        return False
+    is_tall = b / c > min(max(a / b, b / a), 3) and (c <= 64 or b >= 2 * c)
+    return a == b != c or (c <= a and is_tall)
+
+
+def _lengths(target: Target, rules: Rules) -> dict[str, int]:
+    """The length of each axis in front of Y. Without `axes`, the planes count as a depth."""
+    stack = target.stack
+    stored = stack.shape[:-2]
+    if rules.volumetric and ("Z" not in rules.axes if rules.axes else len(squeezed(stored)) != 1):
+        detail = f'volumetric scoring needs a Z axis, as in axes = "ZYX"; found {stack.shape}'
+        raise RefusedError("axes do not fit", detail)
+    if rules.axes is None:
+        if _may_be_channels_last(stack, rules.volumetric):
+            front = "STZ"[max(0, 6 - len(stack.shape)) :]
+            raise RefusedError(
+                "channels last",
+                f"the last axis of {stack.shape} may hold channels; if it does, give axes such as "
+                f'"{front}YXC", and if a plane is {stack.sides}, such as "{front}CYX" or "TYX"',
+            )
+        return {"Z": stack.count}
+    letters = rules.axes.replace("YX", "")
+    for lengths in (stored, squeezed(stored), (1,) * len(letters)):
+        if len(lengths) == len(letters) and math.prod(lengths) == stack.count:
+            return dict(zip(letters, lengths, strict=True))
+    detail = f"axes = {rules.axes!r} names {len(rules.axes)} axes, but a target is "
+    detail += str(target.stored_shape)
+    raise RefusedError("axes do not fit", detail)
+
+
+@functools.lru_cache(maxsize=8)
+def _samples(*axes: tuple[str, int]) -> list[tuple[Indices, Indices]]:
+    """Each sample's `planes` and `grid`, which files of one shape share."""
+    lengths = dict(axes) | {letter: 1 for letter in "SCTZ" if letter not in dict(axes)}
+    planes = np.arange(math.prod(lengths.values())).reshape(list(lengths.values()))
+    samples = planes.transpose([list(lengths).index(letter) for letter in "SCTZ"])
+    return [(own := np.sort(sample, axis=None), np.searchsorted(own, sample)) for sample in samples]
+
+
+def split_cases(target: Target, rules: Rules) -> list[Case]:
+    """The cases of one target file."""
+    lengths = _lengths(target, rules)
+    names = (f"{target.name}[{at}]" if "S" in lengths else target.name for at in itertools.count())
+    samples = _samples(*lengths.items())
+    return [Case(target.dataset, next(names), target, rules, *sample) for sample in samples]

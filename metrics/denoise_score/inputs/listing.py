@@ -1,0 +1,159 @@
+"""Lists a folder's files, and keeps a submission from reaching outside itself."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from denoise_score import limits
+from denoise_score.errors import Fault, RefusedError, require_resources
+from denoise_score.images.formats import folder_format
+from denoise_score.inputs.names import is_junk, mend, split_path
+
+
+class File(NamedTuple):
+    """A file, and the folders and name that lead to it from the root."""
+
+    path: Path
+    parts: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """The file's own name."""
+        return self.parts[-1]
+
+    @property
+    def label(self) -> str:
+        """What messages call it: its path from the root."""
+        return "/".join(self.parts)
+
+    @property
+    def mended(self) -> tuple[str, ...]:
+        """The parts as they were before a platform's unzip, which mangles `\\` and UTF-8."""
+        if (label := self.label).isascii() and "\\" not in label:
+            return self.parts
+        return tuple(map(mend, split_path(label)))
+
+
+def leaves_submission(what: str) -> RefusedError:
+    """The refusal of a path that leads outside the submission."""
+    # Where it leads is never told: it may be the path of a target.
+    return RefusedError(
+        "path leaves the submission",
+        f"{what} must stay inside it; remove it, or send the file itself",
+    )
+
+
+def real_path(path: Path) -> Path:
+    """The absolute path with all links followed. It need not exist."""
+    return Path(os.path.realpath(path))
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """The files that a submission may refer to: those below its root, except any targets."""
+
+    root: Path
+    targets: Path | None = None
+
+    @classmethod
+    def around(cls, root: Path, ground_truth: Path) -> "Boundary":
+        """The boundary of a submission in this folder."""
+        root, targets = real_path(root), real_path(ground_truth)
+        return cls(root, targets if root in targets.parents else None)
+
+    def admit(self, path: Path, what: str = "a header's ElementDataFile") -> Path:
+        """The real path, if it lies inside. `what` names its source in the refusal."""
+        if "\0" in str(path):
+            raise leaves_submission(what)
+        try:
+            real = real_path(path)
+        except (RecursionError, UnicodeError):  # a chain of a thousand links, or no name at all
+            raise leaves_submission(what) from None
+        is_target = self.targets and real.is_relative_to(self.targets)
+        if is_target or not real.is_relative_to(self.root):
+            raise leaves_submission(what)
+        return real
+
+
+def is_unwanted(path: str) -> bool:
+    """Whether a path from a zip is junk, lies in junk, or stands for a folder."""
+    parts = split_path(path)
+    return not parts or path.endswith(("/", "\\")) or any(map(is_junk, {*parts} - {".."}))
+
+
+def list_files(
+    root: Path, faults: list[Fault], boundary: Boundary | None = None, most: int = limits.FILES
+) -> list[File]:
+    """The regular files below `root`, without junk, sorted. With no boundary, links are trusted."""
+    files, seen = [], 0
+    excluded = str(boundary.targets) if boundary else ""
+    folders: list[tuple[tuple[str, ...], tuple[Path, ...]]] = [((), (real_path(root),))]
+    while folders:
+        parts, trail = folders.pop()
+        try:
+            with os.scandir(trail[-1]) as listing:
+                entries = list(itertools.islice(listing, most + 1 - seen))
+        except OSError as error:
+            require_resources(error)
+            faults.append(Fault("/".join(parts) or ".", "unreadable folder", str(error.strerror)))
+            continue
+        seen += len(entries)
+        limits.require_at_most(most, seen, "files and folders")
+        if boundary:
+            limits.require_at_most(limits.FOLDER_DEPTH, len(parts), "levels of folders")
+        for entry in entries:
+            if (is_unwanted if boundary else is_junk)(entry.name) or entry.path == excluded:
+                continue
+            file = File(trail[-1] / entry.name, (*parts, entry.name))
+            if not entry.is_symlink():
+                is_folder, is_file = entry.is_dir(), entry.is_file()
+            else:
+                try:
+                    path = boundary.admit(file.path, "a link") if boundary else real_path(file.path)
+                except RefusedError as refusal:
+                    faults.append(refusal.of(file.label))
+                    continue
+                # A submission's linked folder is inside it, and so is listed under its own name.
+                is_folder = not boundary and os.path.isdir(path) and path not in trail
+                # A broken link is listed, so that a lost target is reported and not skipped.
+                is_file = os.path.isfile(path) or not os.path.exists(path)
+                file = File(path, file.parts)
+            if is_folder:
+                folders.append((file.parts, (*trail, file.path)))
+            elif is_file:
+                files.append(file)
+    faults.sort(key=str)
+    return sorted(files, key=lambda file: file.parts)
+
+
+def is_single(path: Path) -> bool:
+    """Whether this is one file or one image, and not a folder of them."""
+    return path.is_file() or (path.is_dir() and bool(folder_format(path.name)))
+
+
+def with_folder_images(files: list[File], root: Path) -> list[File]:
+    """The same files, but with each folder that is one image in place of all that it holds."""
+
+    def outermost(file: File) -> File:
+        depth = next((at for at, name in enumerate(file.parts[:-1], 1) if folder_format(name)), 0)
+        return File(root.joinpath(*file.parts[:depth]), file.parts[:depth]) if depth else file
+
+    return list(dict.fromkeys(map(outermost, files)))
+
+
+def all_files(path: Path) -> Iterator[tuple[str, Path]]:
+    """A file, or all that a folder holds, by relative name. Hidden files and links are included."""
+    if path.is_file():
+        yield "", path
+    for folder, folders, files in os.walk(path):
+        for name in files + [name for name in folders if Path(folder, name).is_symlink()]:
+            yield Path(folder, name).relative_to(path).as_posix(), Path(folder, name)
+
+
+def shared_folders(paths: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    """The wrapper folders that all the files with these parts lie in."""
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    return tuple(names[0] for names in itertools.takewhile(lambda n: len(set(n)) == 1, levels))

@@ -1,0 +1,133 @@
+"""What a metric is given: the planes that it compares in one go."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from denoise_score.arrays import Floats, Plane
+from denoise_score.engine.workers import Workers
+
+# What an image is to a metric. Shots are repeated noisy exposures of the target's field.
+Role: TypeAlias = Literal["target", "prediction", "mask", "shots"]
+Read: TypeAlias = Callable[[], Plane]
+Outcome = TypeVar("Outcome")
+
+USUAL_ROLES: tuple[Role, ...] = ("target", "prediction")
+
+# SSIM multiplies fourth powers of the range, which float64 cannot hold far below this.
+SMALLEST_RANGE = 1e-60
+_SLOWER_TO_SCORE = 8  # how many times as long a pixel takes to score as to read
+
+
+def extremes(plane: Plane) -> tuple[float, float]:
+    """The least and the greatest value."""
+    return float(plane.min()), float(plane.max())
+
+
+def span(all_extremes: Sequence[tuple[float, float]]) -> float:
+    """The maximum less the minimum of some planes, or 0 if they count as constant."""
+    width = max(high for _, high in all_extremes) - min(low for low, _ in all_extremes)
+    return width if width >= SMALLEST_RANGE else 0.0
+
+
+def own_range(plane: Plane) -> float:
+    """One plane's maximum less its minimum, or 0 if it counts as constant."""
+    return span([extremes(plane)])
+
+
+@dataclass
+class Comparison:
+    """Matching planes of a target, a prediction and any other role, read only as they are needed.
+
+    Attributes:
+        reads: For each role, a function for each plane that reads it.
+        pixels: How many the target has.
+        metrics: The names of all the metrics that will be given this comparison.
+        rules: The value of each rule, by its key in challenge.toml.
+        fixed_range: The data range, where the rules do not take it from these planes.
+        frames: The length of the time axis. A movie's frames come one after another.
+    """
+
+    reads: Mapping[Role, Sequence[Read]]
+    workers: Workers
+    pixels: int
+    metrics: frozenset[str]
+    rules: Mapping[str, Any]
+    fixed_range: float | None = None
+    frames: int = 1
+    _shared: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.reads["target"])
+
+    def shared(self, measure: Callable[["Comparison"], Outcome]) -> Outcome:
+        """`measure(self)`, worked out once however many metrics ask for it."""
+        if measure not in self._shared:
+            self._shared[measure] = measure(self)
+        return cast(Outcome, self._shared[measure])
+
+    def first(self, roles: Sequence[Role] = USUAL_ROLES) -> list[Plane]:
+        """The first plane of each of these roles. These are the only planes kept in memory."""
+        planes = self.shared(_first_planes)
+        return [planes[role] for role in roles]
+
+    def each(
+        self, work: Callable[..., Outcome], roles: Sequence[Role] = USUAL_ROLES
+    ) -> Iterator[Outcome]:
+        """For every plane in order, `work(target, prediction)`, or `work` on the roles given."""
+        if len(self) == 1:
+            return iter([work(*self.first(roles))])
+        return self.workers.map(
+            lambda at: work(*(self.reads[role][at]() for role in roles)), range(len(self))
+        )
+
+    def select(self, indices: Sequence[int]) -> "Comparison":
+        """A comparison of these planes alone."""
+        reads = {role: [own[at] for at in indices] for role, own in self.reads.items()}
+        return replace(self, reads=reads)
+
+    @property
+    def target_extremes(self) -> list[tuple[float, float]]:
+        """The least and the greatest value of each target plane."""
+        return self.shared(_target_extremes)
+
+    def target_varies(self) -> bool:
+        """Whether the target has any variance."""
+        return self.shared(_target_span) > 0
+
+    def target_is_lit(self) -> bool:
+        """Whether the target differs from zero."""
+        return span([(0.0, 0.0), *self.target_extremes]) > 0
+
+    @property
+    def data_range(self) -> float:
+        """R in the formulas. It is 0 for a constant target, unless the rules fix it."""
+        return self.fixed_range or self.shared(_target_span)
+
+    @property
+    def arrays(self) -> tuple[Floats, Floats]:
+        """Target and prediction whole, in float64, for the reference engine. One plane is 2-D."""
+        return self.shared(_whole_arrays)
+
+
+def _first_planes(images: Comparison) -> dict[Role, Plane]:
+    roles = list(images.reads)
+    if images.workers.shares_for(images.pixels // _SLOWER_TO_SCORE) == 1:
+        return {role: images.reads[role][0]() for role in roles}
+    return dict(images.workers.share(lambda i: (roles[i], images.reads[roles[i]][0]()), len(roles)))
+
+
+def _target_extremes(images: Comparison) -> list[tuple[float, float]]:
+    # The prediction is read too, so that its faults are found even where the target is left out.
+    return list(images.each(lambda x, _: extremes(x)))
+
+
+def _target_span(images: Comparison) -> float:
+    return span(images.target_extremes)
+
+
+def _whole_arrays(images: Comparison) -> tuple[Floats, Floats]:
+    x, y = np.stack(list(images.each(lambda *planes: np.array(planes, np.float64))), axis=1)
+    return (x[0], y[0]) if len(images) == 1 else (x, y)

@@ -1,0 +1,41 @@
+"""A small challenge with entries, and `rank` on a table of scores."""
+
+import csv
+
+from tests.helpers import images, run, save
+
+
+class Contest:
+    """Six cases, and entries that are worse the noisier they are."""
+
+    def __init__(self, root, shape=(24, 32)):
+        self.truth, self.entries, self.output = root / "truth", root / "entries", root / "board"
+        self.shape = shape
+        for case in range(6):
+            save(self.truth / f"secret{case}.tif", images(*shape, seed=case)[0])
+
+    def enter(self, name, noise):
+        for case in range(6):
+            prediction = images(*self.shape, seed=case, noise=noise)[1]
+            save(self.entries / name / f"secret{case}.tif", prediction)
+
+    def arguments(self, output=None):
+        return [
+            "rank",
+            self.entries,
+            "--ground-truth",
+            self.truth,
+            "--output",
+            output or self.output,
+        ]
+
+    def rank(self, *flags, output=None):
+        done = run(*self.arguments(output), *flags)
+        assert done.code == 0, done.err
+        return done
+
+    def files(self, output=None):
+        return {path.name: path.read_bytes() for path in (output or self.output).glob("leader*")}
+
+    def rows(self):
+        return list(csv.DictReader(self.files()["leaderboard.csv"].decode().splitlines()))
