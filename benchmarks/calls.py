@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import fast_ssim
@@ -12,13 +13,13 @@ from skimage.metrics import structural_similarity
 
 import denoise_score
 from benchmarks.timing import call_seconds, table
+from benchmarks.verdicts import scores_of
 from denoise_score import engine
 from denoise_score.engine.similarity import estimate
 from denoise_score.engine.window import Window
 from denoise_score.engine.workers import Workers
-from denoise_score.metrics import DEFAULT_METRICS, METRICS
-from denoise_score.ranking.boards import Scores, boards
-from denoise_score.ranking.methods import METHODS
+from denoise_score.ranking.boards import Board
+from denoise_score.ranking.methods import METHODS, Scheme
 
 
 def _pair(side: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:
@@ -66,10 +67,14 @@ def _function_rows(threads: int) -> list[list[object]]:
 
 
 def _ranking_row(method: str) -> list[object]:
-    values = np.random.default_rng(0).normal(30, 1, (100, 1000, len(DEFAULT_METRICS)))
-    columns = {name: METRICS[name] for name in DEFAULT_METRICS}
-    scores = Scores([str(entry) for entry in range(100)], values, [""] * 1000, columns, ["si_psnr"])
-    return [method, call_seconds(lambda: boards(scores, method, 0), 1)]
+    values = np.random.default_rng(0).normal(30, 1, (100, 1000, 4))
+    scores = replace(scores_of(values), rank_by=["m0"])
+
+    def everything() -> object:
+        board = Board.of(scores, Scheme(method))
+        return board.rank_intervals, board.stability, board.differences, board.ranks_by_method
+
+    return [method, call_seconds(everything, 1)]
 
 
 def main() -> None:

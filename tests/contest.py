@@ -1,6 +1,7 @@
 """A small challenge with entries, and `rank` on a table of scores."""
 
 import csv
+import json
 
 from tests.helpers import images, run, save
 
@@ -39,3 +40,18 @@ class Contest:
 
     def rows(self):
         return list(csv.DictReader(self.files()["leaderboard.csv"].decode().splitlines()))
+
+    def document(self):
+        return json.loads(self.files()["leaderboard.json"])
+
+
+def rank_scores(source, output, *flags):
+    """leaderboard.json, of a run that has to succeed."""
+    done = run("rank", "--scores", source, "--output", output, *flags)
+    assert done.code == 0, done.err
+    return json.loads((output / "leaderboard.json").read_text())
+
+
+def written(folder):
+    """The bytes of every file that `rank` wrote."""
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}

@@ -15,18 +15,20 @@ from denoise_score.api.functions import (
     st_snr,
     t_snr,
 )
+from denoise_score.api.rank import Leaderboard, rank
 from denoise_score.api.score import score
 from denoise_score.errors import DenoiseScoreError, Fault, SetupError, SubmissionError
 from denoise_score.result import Result
-
-__version__ = "2.0.0"
+from denoise_score.version import __version__
 
 __all__ = [
     "DenoiseScoreError",
     "Fault",
+    "Leaderboard",
     "Result",
     "SetupError",
     "SubmissionError",
+    "__version__",
     "dice",
     "mae",
     "micro_ssim",
@@ -35,6 +37,7 @@ __all__ = [
     "overlap",
     "pearson",
     "psnr",
+    "rank",
     "s_snr",
     "score",
     "si_psnr",

@@ -86,6 +86,12 @@ def _axes(value: object) -> str:
     return axes
 
 
+def _groups(value: object) -> str:
+    if not isinstance(value, str) or value.count("{group}") != 1 or "|" in value:
+        raise _bad(value, 'a pattern with one {group} and no |, such as "{group}_*"')
+    return value.strip()
+
+
 def _flag(value: object) -> bool:
     return _word(value, ("true", "false")) == "true"
 
@@ -123,6 +129,7 @@ class Rules:
         Names, Rule(_metric_names, "The metric or metrics to rank by.", "never")
     ] = ()
     publish_cases: Annotated[bool, Rule(_flag, "Put each case in metrics.json.", "never")] = False
+    groups: Annotated[str | None, Rule(_groups, "A case's specimen, as in '{group}_*'.")] = None
     datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # stays the last
 
     def of(self, dataset: str) -> "Rules":

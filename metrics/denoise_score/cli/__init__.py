@@ -13,7 +13,6 @@ from typing import NoReturn
 import click
 import numpy as np
 
-from denoise_score import __version__
 from denoise_score.cli import console
 from denoise_score.cli.check import check
 from denoise_score.cli.demo import demo
@@ -26,6 +25,7 @@ from denoise_score.cli.score import score
 from denoise_score.cli.streams import protect_streams, stdout_failure
 from denoise_score.cli.verify import verify
 from denoise_score.errors import Fault, SetupError, SubmissionError
+from denoise_score.version import __version__
 
 _BUG, _SUBMISSION_AT_FAULT, _SETUP_AT_FAULT = 1, 3, 4
 

@@ -36,7 +36,9 @@ workers_option = click.option(
 )
 
 
-def _checked(_: click.Context, option: click.Parameter, value: object) -> object:
+def _checked(context: click.Context, option: click.Parameter, value: object) -> object:
+    if context.params.get("scores") and option.name in ("metrics", "rank_by"):
+        return value  # with `rank --scores`, these name columns of the table
     try:
         return None if value is None else RULES[str(option.name)].parse(value)
     except RefusedError as refusal:

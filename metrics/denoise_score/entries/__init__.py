@@ -1,1 +1,1 @@
-"""Finds the entries of a challenge, scores them, and gathers their scores into a table."""
+"""Makes the table that is ranked: by scoring the entries, or by reading their scores."""

@@ -33,20 +33,21 @@ def _content(path: Path) -> str:
 
 @dataclass(frozen=True)
 class ScoreCache:
-    """A folder with one JSON file for each key."""
+    """A folder with one JSON file for each key. Without a folder, nothing is stored."""
 
-    folder: Path
+    folder: Path | None
     workers: Workers
 
     def get(self, key: str) -> Any:
         """The value stored under a key, or None if it is missing or damaged."""
         with contextlib.suppress(OSError, ValueError):
-            return json.loads((self.folder / key).read_bytes())
+            return json.loads((self.folder / key).read_bytes()) if self.folder else None
         return None
 
     def put(self, key: str, value: object) -> None:
         """Store a value under a key."""
-        write_files(self.folder, {key: json.dumps(value)})
+        if self.folder:
+            write_files(self.folder, {key: json.dumps(value)})
 
     def fingerprint(self, files: Mapping[str, Path]) -> str:
         """A digest of the files' names and contents. Untouched files are not read again."""

@@ -1,78 +1,80 @@
-"""Finds the entries and scores those that are not in the cache."""
+"""Scores the entries that are not in the cache, and gathers all their scores."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from denoise_score.arrays import Indices
 from denoise_score.entries.cache import ScoreCache, digest
-from denoise_score.errors import Fault, SetupError, SubmissionError
+from denoise_score.entries.groups import grouped, split_signature
+from denoise_score.entries.table import Gathered, frame_scores, unranked_for
+from denoise_score.errors import SubmissionError
 from denoise_score.evaluation import evaluate
-from denoise_score.inputs.archive import is_zip
+from denoise_score.inputs.cases import Case
 from denoise_score.inputs.challenge import Challenge
-from denoise_score.inputs.listing import all_files, leaves_submission, real_path
-from denoise_score.inputs.names import is_junk
-from denoise_score.metrics import METRICS
-from denoise_score.ranking.boards import Scores
+from denoise_score.inputs.listing import all_files, leaves_submission, real_path, shared_folders
+from denoise_score.ranking import table
 from denoise_score.scoring import Scorer
 
-CaseMeans: TypeAlias = list[list[float]]  # by case and metric
-Outcome: TypeAlias = CaseMeans | SubmissionError
+# As the cache stores them: "cases" by case and metric, and "planes", for each dataset that is one
+# case, by plane and metric.
+EntryScores: TypeAlias = dict[str, Any]
+Outcome: TypeAlias = EntryScores | SubmissionError
 ScoreAll: TypeAlias = Callable[[Mapping[str, Path]], Iterator[tuple[str, Outcome]]]
 
-
-def find_entries(folder: Path, ours: list[Path]) -> tuple[dict[str, Path], list[str]]:
-    """Each subfolder and zip by entry name, and the other files' names. `ours` are skipped."""
-    skipped = set(map(real_path, ours))
-    paths = sorted(real_path(folder).iterdir()) if folder.is_dir() else []
-    paths = [path for path in paths if not is_junk(path.name) and path not in skipped]
-    found = [path for path in paths if path.is_dir() or is_zip(path)]
-    if not found:
-        raise SetupError(Fault(str(folder), "no entries", "expected a subfolder or zip for each"))
-    names = {path.name for path in found}
-    entries = {
-        path.stem if is_zip(path) and path.stem not in names else path.name: path for path in found
-    }
-    if len(entries) < len(found):  # as with a.zip and a.ZIP
-        entries = {path.name: path for path in found}
-    return entries, [path.name for path in paths if path.name not in names]
+_CACHE_LAYOUT = 2  # goes up when `EntryScores` changes
+_DIGEST_LENGTH = 16
 
 
 def score_entry(path: Path, challenge: Challenge, scorer: Scorer) -> Outcome:
-    """One entry's mean scores on each case, or the reason why it cannot be scored."""
+    """One entry's scores, or the reason why it cannot be scored."""
     if real_path(path).is_relative_to(real_path(challenge.targets.found.path)):
         return SubmissionError(leaves_submission("a link").of(path.name))
     try:
-        return [case.means for case in evaluate(path, challenge, scorer).cases]
+        cases = evaluate(path, challenge, scorer).cases
     except SubmissionError as error:
         return SubmissionError(*error.faults)  # without the traceback, which holds pixels
+    sizes = Counter(case.dataset for case in cases)
+    return {
+        "cases": [case.means for case in cases],
+        "planes": {it.dataset: it.planes.tolist() for it in cases if sizes[it.dataset] == 1},
+    }
 
 
-def score_entries(
+def _targets_digest(challenge: Challenge, cache: ScoreCache) -> str:
+    """A digest of the target files' bytes, and of their names without any wrapper folders."""
+    stored = {tuple(name.split("/")): it for name, it in challenge.targets.stored_files().items()}
+    wrappers = len(shared_folders(stored))
+    return cache.fingerprint({"/".join(at[wrappers:]): real_path(it) for at, it in stored.items()})
+
+
+def _outcomes(
     entries: Mapping[str, Path],
     challenge: Challenge,
     scorer: Scorer,
     cache: ScoreCache,
-    elsewhere: ScoreAll | None = None,
+    targets: str,
+    elsewhere: ScoreAll | None,
 ) -> tuple[dict[str, Outcome], int]:
     """Every entry's outcome, and how many of them came from the cache."""
-    stored, cases = challenge.targets.stored_files(), [case.label for case in challenge.cases]
+    cases = [case.label for case in challenge.cases]
+    rules = split_signature(challenge.rules.signature)[0]
+    setting = _CACHE_LAYOUT, targets, cases, rules, scorer.engine
 
     def key(name: str) -> str | None:
         """None if a file cannot be read; scoring will say which, if it matters."""
         with contextlib.suppress(OSError):
-            files = cache.fingerprint(dict(all_files(real_path(entries[name]))))
-            return digest(files, setting)
+            return digest(cache.fingerprint(dict(all_files(real_path(entries[name])))), setting)
         return None
 
-    target_files = cache.fingerprint({name: real_path(path) for name, path in stored.items()})
-    setting = target_files, cases, challenge.rules.signature, scorer.engine
-    keys = {name: key(name) for name in entries}
+    keys = {name: key(name) if cache.folder else None for name in entries}
     outcomes: dict[str, Outcome] = {
-        name: means for name, own in keys.items() if own and (means := cache.get(own))
+        name: scores for name, own in keys.items() if own and (scores := cache.get(own))
     }
     remembered = len(outcomes)
     new = {name: path for name, path in entries.items() if name not in outcomes}
@@ -85,16 +87,48 @@ def score_entries(
 
     for name, outcome in elsewhere(new) if elsewhere else map(score_here, new):
         outcomes[name] = outcome
-        # An entry that changed while it was scored has no one content to be remembered by.
-        if isinstance(outcome, list) and (own := keys[name]) and own == key(name):
+        # An entry that changed while it was scored has no one digest to be stored under.
+        if isinstance(outcome, dict) and (own := keys[name]) and own == key(name):
             cache.put(own, outcome)
         scorer.progress((len(outcomes) - remembered) / len(new))
-    return {name: outcomes[name] for name in entries}, remembered
+    return outcomes, remembered
 
 
-def score_table(challenge: Challenge, outcomes: Mapping[str, Outcome]) -> Scores:
-    """The table of the entries that could be scored."""
-    ranked = {name: it for name, it in outcomes.items() if isinstance(it, list)}
-    values, datasets = np.array(list(ranked.values())), [case.dataset for case in challenge.cases]
-    columns = {name: METRICS[name] for name in challenge.rules.metrics}
-    return Scores(list(ranked), values, datasets, columns, challenge.rules.rank_by)
+def _frame_of(case: Case) -> Indices:
+    """Each plane's frame: its time or else its depth, whatever its channel."""
+    grid = case.grid  # by channel, time and depth
+    axis = 1 if grid.shape[1] > 1 else 2
+    if case.rules.axes is None:  # then the longest axis is the likeliest not to be the channels
+        grid = grid.reshape(case.target.stack.shape[:-2] or 1)
+        axis = int(np.argmax(grid.shape))
+    frame_of = np.empty(grid.size, np.intp)
+    frame_of[grid] = np.indices(grid.shape)[axis]
+    return frame_of
+
+
+def score_entries(
+    entries: Mapping[str, Path],
+    challenge: Challenge,
+    scorer: Scorer,
+    cache: ScoreCache,
+    notes: list[str],
+    elsewhere: ScoreAll | None = None,
+) -> Gathered:
+    """Score each entry here or, if that is given, `elsewhere`. A faulty one is left unranked."""
+    rules = challenge.rules
+    cases = [table.Case(case.dataset, case.name) for case in challenge.cases]
+    cases = grouped(cases, rules.groups, notes) if rules.groups else cases
+    targets = _targets_digest(challenge, cache)
+    outcomes, remembered = _outcomes(entries, challenge, scorer, cache, targets, elsewhere)
+    notes.append(f"entries scored now: {len(entries) - remembered}, remembered: {remembered}")
+    gathered = Gathered(list(rules.metrics), signature=rules.signature, rank_by=rules.rank_by)
+    gathered.targets = f"sha256:{targets[:_DIGEST_LENGTH]}"
+    for name in entries:
+        if isinstance(outcome := outcomes[name], SubmissionError):
+            gathered.unranked[name] = unranked_for(outcome)
+            continue
+        gathered.rows[name] = dict(zip(cases, outcome["cases"], strict=True))
+        for case, source in zip(cases, challenge.cases, strict=True):
+            if planes := outcome["planes"].get(case.dataset):
+                gathered.frames[name, case] = frame_scores(np.array(planes), _frame_of(source))
+    return gathered

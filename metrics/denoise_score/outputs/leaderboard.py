@@ -1,107 +1,113 @@
-"""leaderboard.json and .csv for the organiser, and leaderboard.html for everyone."""
+"""All that `rank` writes, and leaderboard.json, .csv and .html among it."""
 
 from typing import Any
 
-import numpy as np
-
-from denoise_score.inputs.names import some_of
+from denoise_score.outputs.figures import CHARTS, chart
 from denoise_score.outputs.page import render
+from denoise_score.outputs.paper import latex, markdown, paper_tables
+from denoise_score.outputs.score_table import scores_csv
 from denoise_score.outputs.scores import SCHEMA
 from denoise_score.outputs.text import DECIMALS, rounded, to_csv, to_json
-from denoise_score.ranking.boards import DRAWS, FEWEST_CASES, Board, Leaderboard
-from denoise_score.ranking.wilcoxon import ALPHA
+from denoise_score.ranking.boards import Board
+from denoise_score.ranking.bootstrap import DRAWS
+from denoise_score.ranking.verdict import units_in_words, verdict_of
+from denoise_score.version import __version__
 
 _INTERVALS = ("score_low", "score_high", "rank_low", "rank_high", "first_place_share")
 
 
-def verdict(board: Board) -> str:
-    """Whether first place can be told from second, in words."""
-    if len(board.rows) < 2:
-        return "With fewer than two ranked entries there is nothing to compare."
-    first = board.rows[0].entry
-    # All that share the next rank are second, so that their names decide nothing.
-    rivals = [at for at, row in enumerate(board.rows) if at and row.rank == board.rows[1].rank]
-    second = some_of([board.rows[at].entry for at in rivals])
-    tie = f"{first} ties for first place with {second}" if board.rows[1].rank == 1 else ""
-    if board.uncertainty is None:
-        return (
-            f"{tie or f'{first} is ahead of {second}'}, but there are too few cases to say "
-            f"whether they are distinguishable: that needs {FEWEST_CASES} in each dataset, and "
-            "the planes of one stack are not independent cases."
-        )
-    if tie:
-        return f"{tie}, so first place is not distinguishable from second."
-    p = board.uncertainty.p_values[0, rivals].max()
-    share = board.uncertainty.lead_shares[rivals].min()
-    signs = p < ALPHA, share >= 1 - ALPHA
-    return (
-        f"First place ({first}) is {'' if all(signs) else 'not '}distinguishable from second "
-        f"({second}): it is ahead in {share:.1%} of the bootstrap samples, "
-        f"{'and' if signs[0] == signs[1] else 'but'} the paired test over the cases, "
-        f"Holm-adjusted for all pairs, gives p = {p:.2g}."
-    )
+def _key(metric: str) -> str:
+    """A user's table may call a metric "score", which is also one of our own keys."""
+    return f"mean_{metric}" if metric in ("score", *_INTERVALS) else metric
 
 
 def records(board: Board) -> list[dict[str, Any]]:
     """One flat record for each ranked entry. The intervals are None if there are too few cases."""
     listed = []
-    for at, row in enumerate(board.rows):
+    for at, entry in enumerate(board.scores.entries):
         intervals: list[Any] = [None] * len(_INTERVALS)
-        if it := board.uncertainty:
-            intervals = [*it.score_intervals[at].tolist(), *it.rank_intervals[at].tolist()]
-            intervals.append(float(it.rank_shares[at, 0]))
-        record = {"rank": row.rank, "entry": row.entry, **row.means, "score": row.score}
-        listed.append(record | dict(zip(_INTERVALS, intervals, strict=True)))
+        if board.stability and board.rank_intervals is not None:
+            intervals = [
+                *board.stability.score_intervals[at].tolist(),
+                *board.rank_intervals[at].tolist(),
+                float(board.stability.rank_shares[at, 0]),
+            ]
+        listed.append(
+            {"rank": int(board.ranks[at]), "entry": entry}
+            | {_key(name): float(means[at]) for name, means in board.scores.means.items()}
+            | {"score": float(board.standing.values[0, at])}
+            | dict(zip(_INTERVALS, intervals, strict=True))
+        )
     return listed
 
 
+def _unranked(board: Board) -> list[dict[str, Any]]:
+    return [{"entry": name, "reason": it.reason} for name, it in board.scores.unranked.items()]
+
+
+def flat_table(board: Board) -> tuple[list[str], list[list[Any]]]:
+    """The columns and rows of leaderboard.csv, not yet rounded."""
+    ranked = records(board)
+    columns = [*ranked[0], "reason"]
+    return columns, [list(map(record.get, columns)) for record in ranked + _unranked(board)]
+
+
+def _differences(board: Board) -> list[dict[str, Any]]:
+    return [
+        {
+            "entry": entry,
+            "metric": name,
+            "difference": float(board.scores.means[name][0] - board.scores.means[name][at]),
+            "low": float(leads.low[at]) if leads else None,
+            "high": float(leads.high[at]) if leads else None,
+        }
+        for at, entry in enumerate(board.scores.entries[1:], 1)
+        for name, leads in board.differences.items()
+    ]
+
+
 def _board_document(board: Board) -> dict[str, Any]:
-    uncertainty = board.uncertainty
+    has_cases, p_values = board.scores.has_cases, board.p_values
     return {
-        "ranked_by": board.ranked_by,
-        "cases": board.cases,
-        "verdict": verdict(board),
+        "ranked_by": board.standing.column.title,
+        "cases": len(board.scores.cases) if has_cases else None,
+        "units": board.design.count if has_cases else None,
+        "winner": board.winner,
+        "verdict": verdict_of(board),
         "entries": records(board),
-        "kendall_tau": uncertainty.kendall_tau if uncertainty else None,
-        "p_values": uncertainty.p_values.clip(10**-DECIMALS).tolist() if uncertainty else None,
+        "kendall_tau": board.stability.kendall_tau if board.stability else None,
+        "p_values": None if p_values is None else p_values.clip(10**-DECIMALS).tolist(),
+        "differences": _differences(board),
     }
 
 
-def _box_plots(board: Board) -> dict[str, Any]:
-    """Each entry's extremes and quartiles over the cases, in percent of one shared axis."""
-    quartiles = np.array([np.percentile(row.cases, [0, 25, 50, 75, 100]) for row in board.rows])
-    low, high = quartiles.min(), quartiles.max()
-    boxes = (2 + 96 * (quartiles - low) / ((high - low) or 1)).round(2)
-    return {"low": low, "high": high, "boxes": boxes.tolist()}
-
-
-def leaderboard_files(leaderboard: Leaderboard) -> dict[str, str]:
-    """The text of each file, by its name."""
-    overall, *others = leaderboard.boards
-    unranked = [{"entry": name, "reason": it.summary} for name, it in leaderboard.unranked.items()]
+def leaderboard_files(boards: list[Board]) -> dict[str, str]:
+    """The text of each file, by its name. `boards` begins with the overall one."""
+    overall, *others = boards
+    scores, scheme = overall.scores, overall.scheme
     document = {
         "schema": SCHEMA,
-        "signature": leaderboard.signature,
-        "method": leaderboard.method,
-        "rank_by": leaderboard.scores.rank_by,
-        "bootstrap": {"samples": DRAWS, "seed": leaderboard.seed},
+        "version": __version__,
+        "signature": scores.signature,
+        "targets": scores.targets,
+        "method": scheme.method,
+        "overall": scheme.overall,
+        "rank_by": scores.rank_by,
+        "bootstrap": {"samples": DRAWS, "seed": scheme.seed},
         **_board_document(overall),
+        "ranks_by_method": {name: it.tolist() for name, it in overall.ranks_by_method.items()},
         "datasets": [{"dataset": board.dataset, **_board_document(board)} for board in others],
-        "unranked": unranked,
+        "unranked": _unranked(overall),
     }
-    columns = ["rank", "entry", *leaderboard.scores.columns, "score", *_INTERVALS, "reason"]
-    rows = [map(record.get, columns) for record in rounded(records(overall)) + unranked]
-    page = render(
-        "leaderboard.html",
-        leaderboard=leaderboard,
-        records=records,
-        verdict=verdict,
-        box_plots=_box_plots,
-        draws=DRAWS,
-        alpha=ALPHA,
-    )
+    columns, rows = flat_table(overall)
+    tables = paper_tables(boards)
+    helpers = {"records": records, "chart": chart, "units_in_words": units_in_words}
+    page = render("leaderboard.html", boards=boards, verdict=verdict_of, about=document, **helpers)
     return {
         "leaderboard.json": to_json(document),
-        "leaderboard.csv": to_csv(columns, rows),
+        "leaderboard.csv": to_csv(columns, rounded(rows)),
         "leaderboard.html": page,
-    }
+        "scores.csv": scores_csv(scores),
+        "tables.md": markdown(tables),
+        "tables.tex": latex(tables),
+    } | {f"{name}.svg": chart(name, overall) for name in CHARTS}

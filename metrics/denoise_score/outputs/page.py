@@ -1,5 +1,6 @@
 """Fills a template, escaping all that goes into it."""
 
+import functools
 from typing import Any
 
 import jinja2
@@ -7,13 +8,17 @@ import jinja2
 from denoise_score.metrics import METRICS
 
 
-def render(template: str, **values: Any) -> str:
-    """The text of a file in templates/, filled with these values."""
-    pages = jinja2.Environment(
+@functools.cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return pages.get_template(template).render(METRICS=METRICS, **values)
+
+
+def render(template: str, **values: Any) -> str:
+    """The text of a template with these values in it."""
+    return _templates().get_template(template).render(METRICS=METRICS, **values)

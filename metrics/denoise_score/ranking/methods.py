@@ -1,100 +1,129 @@
-"""The ways to turn one metric's per-case scores into one number for each entry.
+"""The ways to turn the entries' scores into one number each, by which they are ranked."""
 
-Each takes merits (scores signed so that higher is better) by entry and case, and how often each
-case counts in each of some draws. It gives numbers by draw and entry.
-"""
-
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping
+from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
-from denoise_score.arrays import Floats
-from denoise_score.ranking.ranks import Counts, Ranks, ranks_of
+from denoise_score.arrays import Floats, Indices
+from denoise_score.ranking.bootstrap import Draws
+from denoise_score.ranking.ranks import ALPHA, ranks_of
+from denoise_score.ranking.table import Column
+from denoise_score.ranking.units import Design, Observations
+from denoise_score.ranking.wilcoxon import z_scores
+
+OVERALLS = ("mean", "mean-rank")
 
 
-def _mean(merits: Floats, counts: Counts) -> Floats:
+def _mean(merits: Floats, part: Observations, draws: Draws | None) -> Floats:
+    observed = merits.mean(axis=1)[None]
+    if draws is None:
+        return np.asarray(observed)
+    weights = draws.weights * part.shares
     # Not a matrix product, whose rounding depends on the number of threads.
-    return np.asarray(np.einsum("ec,dc->de", merits, counts.astype(np.float64)) / merits.shape[1])
+    sums = np.einsum("eu,du->de", part.unit_means(merits), weights)
+    return draws.widened(sums / weights.sum(axis=1, keepdims=True), observed)
 
 
-def _median(merits: Floats, counts: Counts) -> Floats:
-    middles = (merits.shape[1] - 1) // 2, merits.shape[1] // 2
+def _median(merits: Floats, part: Observations, draws: Draws | None) -> Floats:
+    observed = np.median(merits, axis=1)[None]
+    if draws is None:
+        return np.asarray(observed)
     medians = []
     for own in merits:
         order = np.argsort(own)
-        reached = np.cumsum(counts[:, order], axis=1, dtype=np.int32)
-        low, high = (own[order[np.argmax(reached > middle, axis=1)]] for middle in middles)
-        medians.append((low + high) / 2)
-    return np.transpose(medians)
+        reached = np.cumsum(draws.weights.take(part.units[order], axis=1), axis=1)
+        medians.append(own[order[np.argmax(reached >= reached[:, -1:] / 2, axis=1)]])
+    return draws.widened(np.transpose(medians), observed)
 
 
-def _mean_rank(merits: Floats, counts: Counts) -> Floats:
-    return _mean(ranks_of(merits.T).T.astype(np.float64), counts)
+def _mean_rank(merits: Floats, part: Observations, draws: Draws | None) -> Floats:
+    return _mean(ranks_of(merits.T).T.astype(np.float64), part, draws).clip(1, len(merits))
 
 
-def _wins(merits: Floats, counts: Counts) -> Floats:
-    from denoise_score.ranking.wilcoxon import ALPHA, pairwise
-
-    wins = np.zeros((len(counts), len(merits)))
-    for first, _, p in pairwise([(merits, counts)]):
-        wins[:, first] += p < ALPHA
+def _wins(merits: Floats, part: Observations, draws: Draws | None) -> Floats:
+    means, critical = part.unit_means(merits), NormalDist().inv_cdf(1 - ALPHA)
+    wins = np.zeros((1 if draws is None else len(draws.weights), len(merits)))
+    for first in range(len(merits) - 1):
+        z = z_scores(means[first], means[first + 1 :], draws)
+        wins[:, first] += np.count_nonzero(z > critical, axis=1)
+        wins[:, first + 1 :] += z < -critical
     return wins
 
 
-class Column(Protocol):
-    """What ranking needs to know of a metric."""
-
-    @property
-    def title(self) -> str:
-        """Its name in a sentence."""
-
-    @property
-    def heading(self) -> str:
-        """Its title with its unit."""
-
-    @property
-    def sign(self) -> int:
-        """1 if higher is better, and -1 if lower is."""
-
-
-class Standing(NamedTuple):
-    """What entries are ranked by, by draw and entry. Times `sign`, higher is better."""
-
-    title: str
-    values: Floats
-    sign: int
-
-    @property
-    def ranks(self) -> Ranks:
-        """The entries' ranks in each draw."""
-        return ranks_of(self.sign * self.values)
-
-    @classmethod
-    def mean_rank_of(cls, title: str, standings: list["Standing"]) -> "Standing":
-        """The mean of the ranks in several standings."""
-        return cls(title, np.mean([standing.ranks for standing in standings], axis=0), -1)
-
-
 class Method(NamedTuple):
-    """A way to rank. `sign` is 1 if higher is better, or None if the metric decides that."""
+    """A way to rank the entries on one dataset by one metric.
+
+    Attributes:
+        summarise: Turns merits (scores signed so that higher is better) by entry and observation
+            into numbers by draw and entry. Without draws it gives one row.
+        column: What those numbers are, or None if they are scores in the metric's own units.
+    """
 
     title: str
-    summarise: Callable[[Floats, Counts], Floats]
-    sign: int | None = None
-
-    def standing(self, metric: Column, scores: Floats, counts: Counts) -> Standing:
-        """What this method ranks the entries by, in each draw of the cases."""
-        values = self.summarise(metric.sign * scores, counts)
-        title = self.title.format(metric.title)
-        if self.sign is None:
-            return Standing(title, metric.sign * values, metric.sign)
-        return Standing(title, values, self.sign)
+    summarise: Callable[[Floats, Observations, Draws | None], Floats]
+    column: Column | None = None
 
 
+_RANK = Column("rank", sign=-1)
 METHODS = {
     "mean": Method("mean {}", _mean),
     "median": Method("median {}", _median),
-    "mean-rank": Method("mean rank by {}", _mean_rank, -1),
-    "significance": Method("significant wins by {}", _wins, 1),
+    "mean-rank": Method("mean rank by {}", _mean_rank, _RANK),
+    "significance": Method("significant wins by {}", _wins, Column("wins")),
 }
+
+
+class Scheme(NamedTuple):
+    """How to rank: a key of `METHODS`, one of `OVERALLS`, and the bootstrap's seed."""
+
+    method: str = "mean"
+    overall: str = "mean"
+    seed: int = 0
+
+
+class Standing(NamedTuple):
+    """What entries are ranked by: numbers by draw and entry, and what they are."""
+
+    column: Column
+    values: Floats
+
+    @property
+    def ranks(self) -> Indices:
+        """The entries' ranks in each draw."""
+        return ranks_of(self.column.sign * self.values)
+
+
+def _mean_of_ranks(title: str, standings: list[Standing]) -> Standing:
+    return Standing(_RANK._replace(title=title), np.mean([it.ranks for it in standings], axis=0))
+
+
+def standing_of(
+    design: Design,
+    metrics: Mapping[str, Column],
+    scheme: Scheme,
+    draws: Mapping[Observations, Draws] | None = None,
+) -> Standing:
+    """What the entries are ranked by: one row for the scores as they are, or one for each draw."""
+    method = METHODS[scheme.method]
+
+    def by_metric(parts: list[Observations], name: str, metric: Column) -> Standing:
+        summaries = [
+            method.summarise(metric.sign * it.values[name], it, draws[it] if draws else None)
+            for it in parts
+        ]
+        column = (method.column or metric)._replace(title=method.title.format(metric.title))
+        return Standing(column, np.mean(summaries, axis=0) * (1 if method.column else metric.sign))
+
+    def by_all_metrics(parts: list[Observations]) -> Standing:
+        standings = [by_metric(parts, *metric) for metric in metrics.items()]
+        titles = " and ".join(standing.column.title for standing in standings)
+        if len(standings) == 1:
+            return standings[0]
+        return _mean_of_ranks(f"mean of the ranks by {titles}", standings)
+
+    if scheme.overall == "mean" or len(design.parts) == 1:
+        return by_all_metrics(design.parts)
+    by_dataset = [by_all_metrics([part]) for part in design.parts]
+    return _mean_of_ranks("mean rank over datasets", by_dataset)

@@ -1,19 +1,14 @@
-"""Ranks, and what counts as a tie."""
-
-from typing import TypeAlias
+"""Ranks, what counts as a tie, and what counts as significant."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from denoise_score.arrays import Floats
+from denoise_score.arrays import Floats, Indices
 
-Counts: TypeAlias = NDArray[np.int32]
-Ranks: TypeAlias = NDArray[np.intp]
-
+ALPHA = 0.05
 ROUNDING = 1e-10  # scores that differ by a smaller share differ by rounding alone, and tie
 
 
-def ranks_of(merits: Floats) -> Ranks:
+def ranks_of(merits: Floats) -> Indices:
     """Ranks along the last axis, 1 for the highest. Ties share the lowest: 1, 2, 2, 4."""
     order = np.argsort(-merits, axis=-1)
     ordered = np.take_along_axis(merits, order, -1)
@@ -22,3 +17,9 @@ def ranks_of(merits: Floats) -> Ranks:
     ranks = np.empty_like(order)
     np.put_along_axis(ranks, order, places, -1)
     return ranks
+
+
+def difference(first: Floats, second: Floats) -> Floats:
+    """`first` minus `second`, and exactly 0 where they tie."""
+    gap = first - second
+    return np.where(np.abs(gap) > ROUNDING * np.abs(second), gap, 0.0)

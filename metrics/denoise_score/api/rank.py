@@ -1,0 +1,274 @@
+"""The one path from entries, or from a table of scores, to a leaderboard.
+
+What only ranking needs is imported when it is used, so that scoring does not wait for it.
+"""
+
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+
+from denoise_score.engine.workers import Workers
+from denoise_score.errors import Fault, SetupError
+from denoise_score.inputs.challenge import open_challenge
+from denoise_score.metrics.metric import Engine
+from denoise_score.rules import Rules, load_rules, parse_options
+from denoise_score.scoring import Scorer
+
+if TYPE_CHECKING:
+    import pandas
+
+    from denoise_score.ranking.boards import Board
+    from denoise_score.ranking.methods import Scheme
+    from denoise_score.ranking.table import Scores
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+Names: TypeAlias = str | Sequence[str]
+
+CACHE_FOLDER = ".scored"
+COLUMN_RULES = ("metrics", "rank_by")  # for a table, these may name any of its columns
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Entries that are yet to be scored.
+
+    Attributes:
+        paths: A folder of entries, or a list with one path for each.
+        scheduler: The address of a Dask cluster to score them on.
+    """
+
+    paths: Path | Sequence[Path]
+    ground_truth: Path
+    scorer: Scorer
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Scores that are known already: a CSV file, a folder of results, or a pandas table."""
+
+    source: "Path | pandas.DataFrame"
+    lower_is_better: Names = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Leaderboard:
+    """A ranked challenge.
+
+    Attributes:
+        boards: The overall board and then, if there are several datasets, one for each.
+        notes: What the organiser should know about the input. They may name cases.
+        files: The files that were written.
+    """
+
+    boards: "list[Board]" = field(repr=False)
+    notes: list[str]
+    files: list[Path]
+
+    def __repr__(self) -> str:
+        return f"Leaderboard({self.verdict!r})"
+
+    @property
+    def winner(self) -> str | None:
+        """The first entry's name if it is shown to beat every other, and else None."""
+        return self.boards[0].winner
+
+    @property
+    def verdict(self) -> str:
+        """Whether there is a winner, by how much and by what test, in plain words."""
+        from denoise_score.ranking.verdict import verdict_of
+
+        return verdict_of(self.boards[0])
+
+    @property
+    def table(self) -> "pandas.DataFrame":
+        """The overall board, with the rows and columns of leaderboard.csv."""
+        import pandas
+
+        from denoise_score.outputs.leaderboard import flat_table
+
+        columns, rows = flat_table(self.boards[0])
+        whole = dict.fromkeys(("rank", "rank_low", "rank_high"), "Int64")
+        return pandas.DataFrame(rows, columns=columns).astype(whole)
+
+
+def _scored(
+    entries: Entries,
+    config: Path | None,
+    rules: Mapping[str, Any],
+    output: Path | None,
+    notes: list[str],
+) -> "Scores":
+    from denoise_score.entries.cache import ScoreCache
+    from denoise_score.entries.cluster import score_on_cluster
+    from denoise_score.entries.finding import find_entries
+    from denoise_score.entries.scoring import score_entries
+    from denoise_score.entries.table import Choices, table_of
+    from denoise_score.outputs.folder import require_writable
+
+    targets, scorer = entries.ground_truth, entries.scorer
+    challenge = open_challenge(targets, config, rules)
+    notes += challenge.notes
+    found = find_entries(entries.paths, [targets, output or targets], notes)
+    if output:
+        require_writable(output)
+    cluster = None
+    if entries.scheduler:
+        places = targets.absolute(), config and config.absolute()
+        reopen = functools.partial(open_challenge, *places, rules)
+        cluster = functools.partial(score_on_cluster, entries.scheduler, reopen, scorer.engine)
+    cache = ScoreCache(output / CACHE_FOLDER if output else None, scorer.workers)
+    gathered = score_entries(found, challenge, scorer, cache, notes, cluster)
+    return table_of(gathered, Choices(), notes)
+
+
+def _names(names: Names) -> list[str]:
+    listed = [names] if isinstance(names, str) else names
+    return [name.strip() for item in listed for name in item.split(",") if name.strip()]
+
+
+def _read(
+    table: Table,
+    config: Path | None,
+    rules: Mapping[str, Any],
+    output: Path | None,
+    notes: list[str],
+) -> "Scores":
+    from denoise_score.entries.groups import with_groups
+    from denoise_score.entries.score_folders import read_score_folders
+    from denoise_score.entries.score_tables import read_score_table
+    from denoise_score.entries.table import Choices, table_of
+
+    if idle := [name for name in rules if name not in (*COLUMN_RULES, "groups")]:
+        detail = "it cannot change scores that are made already; leave it out, or rank the images"
+        raise SetupError(Fault(idle[0], "not a rule of ranking", detail))
+    if isinstance(table.source, Path) and table.source.is_dir():
+        gathered = read_score_folders(table.source, output, notes)
+    else:
+        gathered = read_score_table(table.source, notes)
+    stored = load_rules(config) if config else Rules()
+    metrics, rank_by = (_names(rules.get(name, getattr(stored, name))) for name in COLUMN_RULES)
+    scores = table_of(gathered, Choices(metrics, rank_by, _names(table.lower_is_better)), notes)
+    pattern = rules.get("groups") or stored.groups or gathered.groups
+    return with_groups(scores, pattern, notes) if pattern and scores.has_cases else scores
+
+
+def make_leaderboard(
+    source: Entries | Table,
+    config: Path | None,
+    rules: Mapping[str, Any],
+    scheme: "Scheme",
+    output: Path | None,
+    notes: list[str],
+) -> Leaderboard:
+    """Score or read the entries, rank them, and write the files if there is an `output` folder.
+
+    Args:
+        rules: Checked rules, which override those in `config` or beside the targets.
+        notes: Receives what the organiser should know, even if no leaderboard comes of the input.
+    """
+    from denoise_score.outputs.folder import write_files
+    from denoise_score.outputs.leaderboard import leaderboard_files
+    from denoise_score.ranking.boards import boards_of
+
+    if isinstance(source, Entries):
+        scores = _scored(source, config, rules, output, notes)
+    else:
+        scores = _read(source, config, rules, output, notes)
+    if scheme.method != "mean" and not scores.has_cases:
+        detail = f"{scheme.method} needs scores for each case, and there are only means"
+        raise SetupError(Fault("method", "bad value", detail))
+    boards = boards_of(scores, scheme)
+    if output is None:
+        return Leaderboard(boards, notes, [])
+    files = leaderboard_files(boards)
+    if isinstance(source, Table) and isinstance(source.source, Path):
+        # The organiser's own table may well be called scores.csv, and lie in the output folder.
+        read = source.source
+        for name in [it for it in files if (output / it).exists() and read.samefile(output / it)]:
+            del files[name]
+            notes.append(f"{read} is the input, so it is left as it is")
+    write_files(output, files)
+    return Leaderboard(boards, notes, [output / name for name in files])
+
+
+def _require_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        detail = f"expected one of {', '.join(choices)}, found {value!r}"
+        raise SetupError(Fault(name, "bad value", detail))
+
+
+def rank(
+    table: "pandas.DataFrame | AnyPath | Sequence[AnyPath]",
+    ground_truth: AnyPath | None = None,
+    *,
+    output: AnyPath | None = None,
+    method: str = "mean",
+    overall: str = "mean",
+    seed: int = 0,
+    rank_by: Names | None = None,
+    groups: str | None = None,
+    lower_is_better: Names = (),
+    config: AnyPath | None = None,
+    engine: Engine = "fast",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **rules: Any,
+) -> Leaderboard:
+    """Rank the entries of a challenge, as the command `rank` does.
+
+    Args:
+        table: Scores: a pandas table or CSV file with the columns `entry`, `case`, optionally
+            `dataset` and `group`, and one for each metric; or a folder with each entry's
+            metrics.json or planes.csv. With `ground_truth`, it is a folder of entries to score,
+            or a list with one path for each.
+        ground_truth: The targets.
+        output: The folder for the files. Without one, nothing is written.
+        method: "mean", "median", "mean-rank" or "significance".
+        overall: "mean" or "mean-rank", over the datasets.
+        seed: Seeds the bootstrap.
+        rank_by: The metric that decides, or several for the mean of their ranks.
+        groups: A pattern, such as "{group}_*", that finds the specimen in a case's name.
+        lower_is_better: Columns that are not this package's metrics, and are better low.
+        config: A rules file, in place of the ground truth's challenge.toml.
+        engine, workers, scheduler: How and where entries are scored.
+        rules: Any other rule of challenge.toml, such as `metrics` or `data_range`.
+
+    Raises:
+        SubmissionError: No entry can be ranked.
+        SetupError: The table, the targets or an option is at fault.
+
+    Example:
+        >>> import pandas
+        >>> psnr = {"a": [31.0, 28.2, 33.1, 30.4, 29.0], "b": [30.1, 27.0, 32.2, 29.1, 28.3]}
+        >>> rows = [(entry, case, it) for entry in psnr for case, it in enumerate(psnr[entry])]
+        >>> rank(pandas.DataFrame(rows, columns=["entry", "case", "psnr"])).winner
+        'a'
+    """
+    from denoise_score.ranking.methods import METHODS, OVERALLS, Scheme
+
+    _require_choice("method", method, list(METHODS))
+    _require_choice("overall", overall, OVERALLS)
+    _require_choice("engine", engine, get_args(Engine))
+    if seed < 0:
+        raise SetupError(Fault("seed", "bad value", f"expected 0 or more, found {seed}"))
+    rules |= {"rank_by": rank_by, "groups": groups}
+    source: Entries | Table
+    given: Any = Path(table) if isinstance(table, str | os.PathLike) else table
+    is_frame = hasattr(given, "columns")
+    if (is_frame or lower_is_better) if ground_truth else not (is_frame or isinstance(given, Path)):
+        detail = "expected one table of scores, or entries with ground_truth and no lower_is_better"
+        raise SetupError(Fault("table", "bad value", detail))
+    if ground_truth is None:
+        columns = {name: it for name in COLUMN_RULES if (it := rules.pop(name, None))}
+        source, rules = Table(given, lower_is_better), parse_options(**rules) | columns
+    else:
+        paths = given if isinstance(given, Path) else list(map(Path, given))
+        scorer = Scorer(engine, Workers.up_to(workers))
+        source = Entries(paths, Path(ground_truth), scorer, scheduler)
+        rules = parse_options(**rules)
+    rules_file, folder = (None if it is None else Path(it) for it in (config, output))
+    return make_leaderboard(source, rules_file, rules, Scheme(method, overall, seed), folder, [])

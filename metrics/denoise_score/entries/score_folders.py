@@ -1,0 +1,178 @@
+"""Reads the results that `score` or a platform stored for each entry: planes.csv, metrics.json."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from denoise_score.arrays import Floats, Indices
+from denoise_score.entries.groups import split_signature
+from denoise_score.entries.score_tables import metric_columns
+from denoise_score.entries.sheets import read_sheet
+from denoise_score.entries.table import (
+    Gathered,
+    frame_scores,
+    mean_of_planes,
+    require_one,
+    unranked_for,
+)
+from denoise_score.errors import DenoiseScoreError, Fault, SetupError, SubmissionError
+from denoise_score.inputs.ground_truth import dataset_key
+from denoise_score.inputs.listing import real_path
+from denoise_score.inputs.names import is_junk, some_of
+from denoise_score.ranking.table import Case
+
+_METRICS_FILE, _PLANES_FILE = "metrics.json", "planes.csv"
+
+
+class _Summary(msgspec.Struct):
+    mean: float
+
+
+class _Document(msgspec.Struct):
+    """The parts of metrics.json that ranking needs."""
+
+    aggregates: dict[str, _Summary]
+    datasets: dict[str, dict[str, _Summary]] = {}
+    channels: dict[str, object] = {}
+    cases: list[dict[str, str | float]] = []
+    counts: dict[str, int] = {}
+    signature: str = ""
+
+
+@dataclass
+class _Stored:
+    """One entry's results. `planes` has scores by plane and metric; a case may be one row."""
+
+    metrics: list[str]
+    planes: dict[Case, Floats]
+    document: _Document
+
+    def dataset_means(self) -> dict[Case, Floats]:
+        """Its scores as a metrics.json without cases has them."""
+        if not self.planes:
+            parts = self.document.datasets or {"": self.document.aggregates}
+            return {
+                Case(dataset, ""): np.array([[own[name].mean for name in self.metrics]])
+                for dataset, own in parts.items()
+            }
+        means = defaultdict(list)
+        for case, planes in self.planes.items():
+            means[Case(dataset_key(case.dataset), "")].append(mean_of_planes(planes))
+        return {case: np.mean(own, axis=0, keepdims=True) for case, own in means.items()}
+
+    def frame_of(self, case: Case) -> Indices:
+        """Each plane's frame. Channels are joined if the signature shows where they lie."""
+        planes, channels = np.arange(len(self.planes[case])), len(self.document.channels)
+        rule = rf"\|(?:{re.escape(case.dataset)}\.)?axes:([A-Z]*)"
+        axes = re.sub("S|YX", "", ["", *re.findall(rule, self.document.signature)][-1])
+        if channels and len(planes) % channels == 0:
+            if axes.endswith("C"):
+                return planes // channels
+            if axes.startswith("C"):
+                return planes % (len(planes) // channels)
+        return planes
+
+
+def _read_planes(path: Path) -> tuple[list[str], dict[Case, Floats]]:
+    sheet = read_sheet(path, ("case",))
+    columns = metric_columns(sheet, [])
+    values = np.column_stack([sheet.numbers(column) for column in columns])
+    order = np.argsort(sheet.numbers("plane")) if "plane" in sheet.cells else range(len(values))
+    cases, rows = list(map(Case, sheet.text("dataset"), sheet.text("case"))), defaultdict(list)
+    for row in order:
+        rows[cases[row]].append(row)
+    return list(columns.values()), {case: values[own] for case, own in rows.items()}
+
+
+def _read_entry(path: Path) -> _Stored:
+    json_file, planes_file = path / _METRICS_FILE if path.is_dir() else path, path / _PLANES_FILE
+    stored = _Stored([], {}, _Document({}))
+    try:
+        if json_file.is_file():
+            document = msgspec.json.decode(json_file.read_text("utf-8-sig"), type=_Document)
+            stored = _Stored(list(document.aggregates), {}, document)
+            for row in document.cases:
+                case = Case(str(row["dataset"]), str(row["case"]))
+                stored.planes[case] = np.array([[row[name] for name in stored.metrics]], float)
+            stored.dataset_means()  # which fails if a dataset lacks a metric
+    except (OSError, ValueError, KeyError, msgspec.DecodeError) as error:
+        detail = f"expected it as denoise-score wrote it ({error})"
+        raise SubmissionError(Fault(json_file.name, "unreadable scores", detail)) from error
+    if planes_file.is_file():
+        stored.metrics, stored.planes = _read_planes(planes_file)
+        means = np.mean(list(stored.dataset_means().values()), axis=0)[0]
+        ours = dict(zip(stored.metrics, means, strict=True))
+        for name, theirs in stored.document.aggregates.items():
+            if not np.isclose(ours.get(name, np.nan), theirs.mean, rtol=1e-5, atol=1e-5):
+                detail = f"its mean {name} is not that in {_METRICS_FILE}; remove the older file"
+                raise SubmissionError(Fault(_PLANES_FILE, "results of two runs", detail))
+    if not stored.metrics:
+        detail = f"expected {_METRICS_FILE} or {_PLANES_FILE}"
+        raise SubmissionError(Fault(path.name, "no scores", detail))
+    return stored
+
+
+def _find(folder: Path, output: Path | None) -> dict[str, Path]:
+    paths = [path for path in sorted(folder.iterdir()) if not is_junk(path.name)]
+    ours = _METRICS_FILE, "leaderboard.json"
+    found = {it.stem: it for it in paths if it.suffix == ".json" and it.name not in ours}
+    if any(os.path.exists(it / name) for it in paths for name in (_METRICS_FILE, _PLANES_FILE)):
+        found |= {it.name: it for it in paths if it.is_dir() and real_path(it) != output}
+    if not found:
+        detail = (
+            f"expected a CSV file, or a subfolder for each entry with its {_METRICS_FILE} or "
+            f"{_PLANES_FILE}; images are ranked as entries, with a ground truth"
+        )
+        raise SetupError(Fault(str(folder), "no scores", detail))
+    return found
+
+
+def _shared_rules(entries: Mapping[str, _Stored], notes: list[str]) -> tuple[str | None, ...]:
+    """The entries' signature without `groups`, and the pattern of that if they agree on it."""
+    holders, patterns = defaultdict(list), set()
+    for name, stored in entries.items():
+        signature, pattern = split_signature(stored.document.signature)
+        holders[signature].append(name)
+        patterns.add(pattern)
+    if unsigned := holders.pop("", None):
+        notes.append(f"no signature, so make sure that the rules were alike: {some_of(unsigned)}")
+    patterns.discard(None)
+    if len(patterns) > 1:
+        notes.append("the entries were scored with different rules for groups, so none is taken")
+    return require_one("signatures", holders), patterns.pop() if len(patterns) == 1 else None
+
+
+def read_score_folders(folder: Path, output: Path | None, notes: list[str]) -> Gathered:
+    """The scores in each subfolder or NAME.json of `folder`. The folder `output` is no entry."""
+    entries, unranked = {}, {}
+    for name, path in _find(folder, output and real_path(output)).items():
+        try:
+            entries[name] = _read_entry(path)
+        except DenoiseScoreError as error:
+            unranked[name] = unranked_for(SubmissionError(*error.faults))
+    metrics = list(dict.fromkeys(name for own in entries.values() for name in own.metrics))
+    gathered = Gathered(metrics, unranked=unranked)
+    gathered.signature, gathered.groups = _shared_rules(entries, notes)
+    counts = {n: len(it.planes) or it.document.counts.get("cases", 0) for n, it in entries.items()}
+    if without_cases := [name for name, stored in entries.items() if not stored.planes]:
+        notes.append(f"ranked by means alone, since these have no cases: {some_of(without_cases)}")
+        gathered.groups = None
+    for name, stored in entries.items():
+        if without_cases and 0 < counts[name] < max(counts.values()):
+            detail = f"it has {counts[name]:,} cases, and another entry has more"
+            unranked[name] = unranked_for(SubmissionError(Fault(name, "missing case", detail)))
+            continue
+        # A metric that this entry lacks is read from a last column of NaN.
+        columns = [stored.metrics.index(it) if it in stored.metrics else -1 for it in metrics]
+        for case, own in (stored.dataset_means() if without_cases else stored.planes).items():
+            planes = np.column_stack([own, np.full(len(own), np.nan)])[:, columns]
+            gathered.rows.setdefault(name, {})[case] = mean_of_planes(planes).tolist()
+            if len(planes) > 1:
+                gathered.frames[name, case] = frame_scores(planes, stored.frame_of(case))
+    return gathered

@@ -1,0 +1,176 @@
+"""Gathers entries' scores, wherever they come from, into the table that is ranked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from denoise_score.arrays import Floats, Indices
+from denoise_score.errors import Fault, SetupError, SubmissionError, nearest
+from denoise_score.inputs.names import fold, some_of
+from denoise_score.metrics import METRICS
+from denoise_score.ranking.table import Case, Column, Scores, Unranked
+
+_LARGEST_SCORE = 1e100  # a larger one stands for infinity, and its square would overflow
+
+
+@dataclass
+class Gathered:
+    """Scores that may have gaps, and what their source says about them.
+
+    Attributes:
+        metrics: The names of the scores in each row of `rows`.
+        rows: By entry and case, a score for each metric. NaN marks a missing one.
+        frames: By entry and case, scores by frame and metric, where they are known.
+    """
+
+    metrics: list[str]
+    rows: dict[str, dict[Case, Sequence[float]]] = field(default_factory=dict)
+    frames: dict[tuple[str, Case], Floats] = field(default_factory=dict)
+    unranked: dict[str, Unranked] = field(default_factory=dict)
+    signature: str | None = None
+    targets: str | None = None
+    rank_by: Sequence[str] = ()
+    lower_is_better: Sequence[str] = ()
+    groups: str | None = None
+
+
+class Choices(NamedTuple):
+    """What the user asks of a table, by the names of its columns. Empty means not asked."""
+
+    metrics: Sequence[str] = ()
+    rank_by: Sequence[str] = ()
+    lower_is_better: Sequence[str] = ()
+
+
+def plain_name(heading: str) -> str:
+    """What all spellings of a heading share: "SI-PSNR (dB)" and "si_psnr" give the same."""
+    words = fold(heading).replace("(db)", "").replace("[db]", "").replace("-", " ").split()
+    return "_".join(words)
+
+
+def unranked_for(error: SubmissionError) -> Unranked:
+    """An entry's faults, as the reason why it is not ranked."""
+    return Unranked(", ".join(dict.fromkeys(it.cause for it in error.faults)), error.summary)
+
+
+def mean_of_planes(planes: Floats) -> Floats:
+    """The mean over the first axis of what is not NaN, and NaN if all is."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(planes, axis=0) / np.count_nonzero(~np.isnan(planes), axis=0))
+
+
+def frame_scores(planes: Floats, frame_of: Indices) -> Floats:
+    """Scores by frame and metric, from scores by plane and metric and each plane's frame.
+
+    A frame that lacks some planes counts for less, so that the frames' mean is the planes' mean.
+    """
+    mean = mean_of_planes(planes)
+    sums, counts = np.zeros((2, frame_of.max() + 1, planes.shape[1]))
+    np.add.at(sums, frame_of, np.nan_to_num(planes - mean))
+    np.add.at(counts, frame_of, ~np.isnan(planes))
+    counts[counts == 0] = np.nan
+    return np.where(np.isnan(counts), np.nan, mean + sums / mean_of_planes(counts))
+
+
+def require_one(what: str, entries_by_value: Mapping[str, list[str]]) -> str | None:
+    """The signature or digest that the entries share, if they give one."""
+    if len(entries_by_value) > 1:
+        found = "; ".join(f"{some_of(own)}: {value}" for value, own in entries_by_value.items())
+        detail = f"such scores cannot be compared, so score all entries alike. Found {found}"
+        raise SetupError(Fault("the entries", f"different {what}", detail))
+    return next(iter(entries_by_value), None)
+
+
+def _named(names: Sequence[str], metrics: Sequence[str], option: str) -> list[str]:
+    known = {plain_name(name): name for name in metrics}
+    for name in names:
+        if plain_name(name) not in known:
+            advice = f"the nearest is {nearest(name, metrics)!r}"
+            detail = f"expected one of {', '.join(metrics)}, found {name!r}; {advice}"
+            raise SetupError(Fault(option, "no such column", detail))
+    return list(dict.fromkeys(known[plain_name(name)] for name in names))
+
+
+def _column(name: str, is_lower_better: bool) -> Column:
+    if name not in METRICS:
+        return Column(name, sign=-1 if is_lower_better else 1)
+    metric = METRICS[name]
+    if is_lower_better and metric.higher_is_better:
+        detail = f"{name} is one of our metrics, and is better high; rename the column if it is not"
+        raise SetupError(Fault("lower_is_better", "bad value", detail))
+    return Column(metric.title, metric.unit, metric.sign, metric.format)
+
+
+def _columns(
+    gathered: Gathered, choices: Choices, notes: list[str]
+) -> tuple[dict[str, Column], list[str]]:
+    """The metrics to show, and those to rank by."""
+    shown = _named(choices.metrics, gathered.metrics, "metrics") or gathered.metrics
+    lower = [*gathered.lower_is_better, *choices.lower_is_better]
+    lower = _named(lower, gathered.metrics, "lower_is_better")
+    stored = [name for name in gathered.rank_by if name in shown]
+    rank_by = _named(choices.rank_by or stored, shown, "rank_by")
+    if not rank_by:
+        rank_by = [min(shown, key=lambda name: (name != "si_psnr", name not in METRICS))]
+        if len(shown) > 1:
+            notes.append(f"ranked by {rank_by[0]}; --rank-by chooses another column")
+    if guessed := [name for name in shown if name not in METRICS and name not in lower]:
+        notes.append(f"higher counts as better in {some_of(guessed)}; else give --lower-is-better")
+    return {name: _column(name, name in lower) for name in shown}, rank_by
+
+
+def _missing(gathered: Gathered, cases: list[Case], metrics: list[str]) -> Unranked:
+    labels = ["/".join(filter(None, (case.dataset, case.name))) or "the mean" for case in cases]
+    detail = f"expected a finite score in {' and '.join(metrics)} for every case in the table"
+    holders = [entry for entry, rows in gathered.rows.items() if cases[0] in rows]
+    if len(holders) == 1 < len(gathered.rows):
+        detail += f"; only {holders[0]} has a row for {labels[0]}, so check how that is spelt"
+    return unranked_for(SubmissionError(Fault(some_of(labels), "missing case", detail)))
+
+
+def _require_entries(ranked: Sequence[str], unranked: Mapping[str, Unranked]) -> None:
+    """Fail, with every entry's reason, if none can be ranked."""
+    if not ranked:
+        raise SubmissionError(*(Fault(n, "not ranked", it.reason) for n, it in unranked.items()))
+
+
+def table_of(gathered: Gathered, choices: Choices, notes: list[str]) -> Scores:
+    """The table of the entries that have every case. The order of the rows does not matter."""
+    _require_entries(list(gathered.rows), gathered.unranked)
+    columns, rank_by = _columns(gathered, choices, notes)
+    cases = sorted(set().union(*gathered.rows.values()), key=lambda it: (it.dataset, it.origin, it))
+    deciding = [gathered.metrics.index(name) for name in rank_by]
+    gap, unranked, complete = [np.nan] * len(gathered.metrics), dict(gathered.unranked), {}
+    for entry, rows in sorted(gathered.rows.items()):
+        own = np.array([rows.get(case, gap) for case in cases], float)
+        own[np.abs(own) > _LARGEST_SCORE] = np.nan
+        if lacking := np.flatnonzero(~np.isfinite(own[:, deciding]).all(axis=1)).tolist():
+            unranked[entry] = _missing(gathered, [cases[at] for at in lacking], rank_by)
+        else:
+            complete[entry] = own
+    _require_entries(list(complete), unranked)
+    values = np.array(list(complete.values()))
+    is_whole = dict(zip(gathered.metrics, np.isfinite(values).all(axis=(0, 1)), strict=True))
+    if partial := [name for name in columns if not is_whole[name]]:
+        notes.append(f"left out, since some entries lack scores in them: {some_of(partial)}")
+    columns = {name: column for name, column in columns.items() if is_whole[name]}
+    kept = [gathered.metrics.index(name) for name in columns]
+    frames: dict[str, Floats] = {}
+    scores = Scores(
+        list(complete),
+        cases,
+        columns,
+        np.ascontiguousarray(values[:, :, kept]),
+        rank_by,
+        frames,
+        dict(sorted(unranked.items())),
+        gathered.signature,
+        gathered.targets,
+    )
+    for dataset, (first, *others) in scores.datasets.items():
+        stacks = [gathered.frames.get((entry, cases[first]), np.empty(0)) for entry in complete]
+        if not others and len(set(map(len, stacks))) == 1 and len(stacks[0]) > 1:
+            frames[dataset] = np.array(stacks)[:, :, kept]
+    return scores

@@ -1,0 +1,185 @@
+"""The tables for a paper, in Markdown and LaTeX. They name entries and datasets, but no case."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from denoise_score.ranking.boards import Board
+from denoise_score.ranking.ranks import ranks_of
+from denoise_score.ranking.verdict import amount
+
+# As much as fits on a page. A table with more is split.
+_MOST_SCORE_COLUMNS, _MOST_DIFFERENCE_COLUMNS, _MOST_LATEX_ROWS = 4, 2, 40
+_LONGEST_LATEX_NAME = 20
+
+_LATEX = {char: f"\\{char}" for char in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "[": "{[}",  # at the start of a row, this and * would belong to the \\ before it
+    "*": "{*}",
+    "±": r"$\pm$",
+    "\N{MICRO SIGN}": r"$\mu$",
+    "\N{MINUS SIGN}": "$-$",
+}
+# The letters beyond ASCII that pdfLaTeX sets without any package.
+_LATEX_LETTERS = (
+    "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿĆćČčĚěĞğŁłŃńŇňŐőŒœŘřŚśŞşŠšŮůŰűŹźŻżŽž"
+)
+
+
+class Cell(NamedTuple):
+    """Text in a table. The best in a column is set in bold."""
+
+    text: str
+    is_best: bool = False
+    is_name: bool = False
+
+
+class PaperTable(NamedTuple):
+    """A table with a row for each entry, and its other columns under their headings."""
+
+    caption: str
+    entries: Sequence[str]
+    columns: Sequence[tuple[str, list[Cell]]]
+
+
+def _split(table: PaperTable, most: int) -> Iterator[PaperTable]:
+    for start in range(0, len(table.columns), most):
+        yield table._replace(columns=table.columns[start : start + most])
+
+
+def _signed(text: str) -> str:
+    return re.sub(r"(?<!e)-(?=\d)", "\N{MINUS SIGN}", text)
+
+
+def _means(board: Board, metric: str, entries: Sequence[str]) -> list[Cell]:
+    scores, column = board.scores, board.scores.columns[metric]
+    ranks, cells = ranks_of(column.sign * scores.means[metric]), {}
+    for at, entry in enumerate(scores.entries):
+        text = column.format(scores.means[metric][at])
+        if scores.has_cases and len(scores.cases) > 1:
+            text += f" ± {column.format(scores.deviations[metric][at])}"
+        cells[entry] = Cell(_signed(text), ranks[at] == 1)
+    return [cells[entry] for entry in entries]
+
+
+def _score_tables(boards: list[Board]) -> Iterator[PaperTable]:
+    overall, *others = boards
+    entries, columns = overall.scores.entries, overall.scores.columns
+    spread = " ± standard deviation over the cases" if overall.scores.has_cases else ""
+    weights = " Datasets weigh alike in the mean." if others else ""
+    means = [(column.heading, _means(overall, name, entries)) for name, column in columns.items()]
+    yield PaperTable(f"Mean{spread}, with the best in bold.{weights}", entries, means)
+    for name, column in columns.items() if others else ():
+        caption = f"{column.heading} by dataset: mean{spread}, with the best in bold."
+        yield PaperTable(
+            caption, entries, [(it.dataset, _means(it, name, entries)) for it in others]
+        )
+
+
+def _difference_table(board: Board) -> PaperTable:
+    first, *others = board.scores.entries
+    columns = []
+    for name, leads in board.differences.items():
+        means, cells = board.scores.means[name], []
+        for at in range(1, len(means)):
+            text = amount(means[0] - means[at])
+            if leads:
+                text += f" ({amount(leads.low[at])} to {amount(leads.high[at])})"
+            cells.append(Cell(_signed(text)))
+        columns.append((board.scores.columns[name].heading, cells))
+    caption = f"Paired differences: the mean of {first} minus that of each entry"
+    if any(board.differences.values()):
+        caption += ", with 95% intervals that are not adjusted for their number"
+    return PaperTable(f"{caption}.", others, columns)
+
+
+def _rank_table(board: Board, ranks: Mapping[str, Sequence[int]]) -> PaperTable:
+    titles = " and ".join(board.scores.columns[name].title for name in board.scores.rank_by)
+    columns = [(name, [Cell(str(it), it == 1) for it in own]) for name, own in ranks.items()]
+    return PaperTable(f"Ranks by {titles} under each method.", board.scores.entries, columns)
+
+
+def paper_tables(boards: list[Board]) -> list[PaperTable]:
+    """The means by metric and by dataset, the paired differences, and the ranks by method."""
+    overall = boards[0]
+    tables = [part for it in _score_tables(boards) for part in _split(it, _MOST_SCORE_COLUMNS)]
+    if len(overall.ranks) > 1:
+        tables += _split(_difference_table(overall), _MOST_DIFFERENCE_COLUMNS)
+    ranks = {name: own.tolist() for name, own in overall.ranks_by_method.items()}
+    return [*tables, _rank_table(overall, ranks)]
+
+
+def _rows(table: PaperTable) -> list[list[Cell]]:
+    """The headings, and then a row for each entry."""
+    columns = [("Entry", [Cell(entry, is_name=True) for entry in table.entries]), *table.columns]
+    return [list(row) for row in zip(*([Cell(top), *own] for top, own in columns), strict=True)]
+
+
+def _spelt(char: str) -> str:
+    return f"(U+{ord(char):04X})"
+
+
+def _markdown_text(text: str) -> str:
+    text = "".join(char if char.isprintable() else _spelt(char) for char in text)
+    # An underscore within a word is safe. A colon, an @ or "www." could make a link.
+    special = r"[\\`*\[\]|~$#@]|:(?=\S)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])"
+    text = re.sub(special, r"\\\g<0>", text)
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def markdown(tables: list[PaperTable]) -> str:
+    """The tables as GitHub and Pandoc read them."""
+    lines = []
+    for number, table in enumerate(tables, 1):
+        headings, *rows = (
+            " | ".join(
+                ("**{}**" if it.is_best else "{}").format(_markdown_text(it.text)) for it in row
+            )
+            for row in _rows(table)
+        )
+        lines += [f"Table {number}. {_markdown_text(table.caption)}", "", f"| {headings} |"]
+        lines += ["|:--|" + "--:|" * len(table.columns), *(f"| {row} |" for row in rows), ""]
+    return "\n".join(lines)
+
+
+def _latex_text(text: str) -> str:
+    def escaped(char: str) -> str:
+        is_plain = " " <= char <= "~" or char in _LATEX_LETTERS
+        return _LATEX.get(char, char if is_plain else _spelt(char))
+
+    return re.sub("-(?=-)", "-{}", "".join(map(escaped, unicodedata.normalize("NFC", text))))
+
+
+def _latex_cell(cell: Cell) -> str:
+    if cell.is_name and len(cell.text) > _LONGEST_LATEX_NAME:  # or the numbers would leave the page
+        lines = r"\\ ".join(map(_latex_text, textwrap.wrap(cell.text, _LONGEST_LATEX_NAME)))
+        return r"\begin{tabular}[t]{@{}l@{}}" + lines + r"\end{tabular}"
+    text = _latex_text(cell.text)
+    return rf"\textbf{{{text}}}" if cell.is_best else text
+
+
+def latex(tables: list[PaperTable]) -> str:
+    r"""The tables as floats to \input, which need no package."""
+    lines = []
+    for table in tables:
+        headings, *rows = (" & ".join(map(_latex_cell, row)) + r" \\" for row in _rows(table))
+        for start in range(0, len(rows), _MOST_LATEX_ROWS):
+            lines += [
+                r"\begin{table}[htbp]",
+                r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+                rf"\caption{{{_latex_text(table.caption)}{' Continued.' if start else ''}}}",
+                rf"\smallskip\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
+                *(r"\hline", headings, r"\hline"),
+                *rows[start : start + _MOST_LATEX_ROWS],
+                *(r"\hline", r"\end{tabular}", r"\end{table}", ""),
+            ]
+    return "\n".join(lines)

@@ -1,0 +1,3 @@
+"""The package's version, which results name."""
+
+__version__ = "2.0.0"
