@@ -60,19 +60,19 @@ class Budget:
 
     def __init__(self, *shapes: tuple[int, ...], share: float = 1) -> None:
         self.is_limited = bool(shapes)
-        self._sizes = [share, len(shapes), 0, 0, 0]
+        self.sizes = [share, len(shapes), 0, 0, 0]
         for *leading, height, width in shapes:
             planes = math.prod(leading)
-            self._sizes[2] += planes
-            self._sizes[3] += planes * height
-            self._sizes[4] += planes * height * width
+            self.sizes[2] += planes
+            self.sizes[3] += planes * height
+            self.sizes[4] += planes * height * width
         self._left: dict[str, int] = {}
 
     def most(self, allowance: Allowance) -> int:
         """The whole allowance."""
         if not self.is_limited:
             return sys.maxsize
-        return int(sum(map(operator.mul, allowance[1:], self._sizes)))
+        return int(sum(map(operator.mul, allowance[1:], self.sizes)))
 
     def spend(self, allowance: Allowance, amount: int) -> None:
         """Use up some of an allowance, before doing the work that it stands for."""

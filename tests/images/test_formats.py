@@ -136,3 +136,14 @@ def test_planes_that_span_many_blocks_are_read_in_any_order(tmp_path, monkeypatc
     opened = open_stack(tmp_path / name)
     for index in np.random.default_rng(0).integers(20, size=50):
         assert np.array_equal(opened.plane(index), flat(stack)[index])
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "packbits"}])
+def test_equal_headers_are_parsed_once_and_each_file_gives_its_own_pixels(
+    tmp_path, monkeypatch, options
+):
+    stacks = [np.full((2, 20, 30), level, np.uint8) for level in (3, 5)]
+    first = open_stack(save(tmp_path / "a.tif", stacks[0], **options))
+    monkeypatch.delattr("denoise_score.images.formats.tiff.read_layout")
+    assert np.array_equal(read(save(tmp_path / "b.tif", stacks[1], **options)), stacks[1])
+    assert np.array_equal(first.plane(1), stacks[0][1])

@@ -20,6 +20,7 @@ _VALUE_BYTES = {kind: struct.calcsize("<" + form) for kind, form in TIFF.DATA_FO
 _INTEGERS = {1: "B", 3: "H", 4: "I", 6: "B", 8: "H", 9: "I", 13: "I", 16: "Q", 17: "Q", 18: "Q"}
 _DESCRIPTION = 270
 _MOST_TAGS = 4096
+_MOST_SEEN, _LONGEST_SEEN = 64, 2**14
 
 
 class Page(NamedTuple):
@@ -33,11 +34,12 @@ class Page(NamedTuple):
 
 
 class Chain:
-    """The pages of an open file."""
+    """The pages of an open file. `seen` holds all that was read of it, while that is little."""
 
     def __init__(self, file: BinaryIO, budget: limits.Budget) -> None:
         self.file, self.budget, self.size = file, budget, os.fstat(file.fileno()).st_size
         self.unclaimed = self.size + 2**20  # bytes that strips and tiles may still point to
+        self.seen: list[tuple[int, bytes]] | None = []
         start = self.read(0, 4)
         self.order = "<" if start[:2] == b"II" else ">"
         forms = ("Q", "HHQ8s", "Q") if b"+" in start else ("H", "HHI4s", "I")
@@ -48,7 +50,12 @@ class Chain:
         if offset + count > self.size:
             raise damaged("it ends within a page's header")
         self.file.seek(offset)
-        return self.file.read(count)
+        data = self.file.read(count)
+        if self.seen is not None:
+            self.seen.append((offset, data))
+            if count > _LONGEST_SEEN or len(self.seen) > _MOST_SEEN:
+                self.seen = None
+        return data
 
     def __iter__(self) -> Iterator[Page]:
         length, pointer = self._length, self._pointer

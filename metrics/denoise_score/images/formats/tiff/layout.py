@@ -70,6 +70,7 @@ def _full_size_pages(chain: Chain) -> Iterator[tuple[Page, Encoding, Places]]:
             writer = chain.value(name) if name and name[1] == 2 and name[2] < 64 else b"\0"
             if is_lsm and chain.size >= 2**32:
                 limits.require_at_most(chain.budget.most(limits.ZIP_BYTES), chain.size, "bytes")
+                chain.seen = None  # tifffile reads the file itself
                 with decoding():  # its 32-bit offsets wrap around, in an order that tifffile knows
                     wrapped = [it.dataoffsets for it in TiffFile(chain.file, offset=0).pages]
         if (entries := tuple(map(page.tags.get, FORMAT_TAGS))) != last:
@@ -99,18 +100,22 @@ def _full_size_pages(chain: Chain) -> Iterator[tuple[Page, Encoding, Places]]:
 
 
 class _Run(NamedTuple):
-    """Planes that one decoder gives, from the plane `first` of the file on."""
+    """Planes from the plane `first` of the file on. `decoder` makes their decoder for a path."""
 
     first: int
-    decode: Callable[[int], Plane]
+    decoder: Callable[[Path], Callable[[int], Plane]]
     is_shifted: bool
+
+
+def _raw_planes(start: int, encoding: Encoding, path: Path) -> Callable[[int], Plane]:
+    return planes_of(functools.partial(read_raw, path), start, encoding.shape[2:], encoding.dtype)
 
 
 class _Planes:
     """The planes of the pages that have been added, in file order."""
 
-    def __init__(self, path: Path, chain: Chain) -> None:
-        self._path, self._chain = path, chain
+    def __init__(self, chain: Chain) -> None:
+        self._chain = chain
         self._runs: list[_Run] = []
         self._raw_end: object = None  # what a raw page must match to go on with the last run
         self.count, self.is_sequential = 0, False
@@ -126,39 +131,39 @@ class _Planes:
             pages = own.pages_behind(encoding, start) if own else 1
             require_bytes(end := start + pages * encoding.nbytes, self._chain.size)
             if self._raw_end != (start, encoding.dtype, is_shifted):
-                read = functools.partial(read_raw, self._path)
-                decode = planes_of(read, start, encoding.shape[2:], encoding.dtype)
-                self._runs.append(_Run(self.count, decode, is_shifted))
+                decoder = functools.partial(_raw_planes, start, encoding)
+                self._runs.append(_Run(self.count, decoder, is_shifted))
             self._raw_end = end, encoding.dtype, is_shifted
         else:
-            coded, self._raw_end = CodedPage(self._path, self._chain, page, encoding, places), None
-            self._runs.append(_Run(self.count, coded, is_shifted))
+            coded, self._raw_end = CodedPage(self._chain, page, encoding, places), None
+            self._runs.append(_Run(self.count, coded.decoder, is_shifted))
             self.is_sequential |= coded.is_sequential
         self.count += pages * encoding.planes
 
-    def decoder(self, order: list[int] | None, per_page: int) -> Callable[[int], Plane]:
+    def decoder(self, path: Path, order: list[int] | None, per_page: int) -> Callable[[int], Plane]:
         """A decoder that takes the pages in this order, and keeps none of their headers."""
-        runs, firsts = self._runs, [run.first for run in self._runs]
+        runs = [(run.first, run.decoder(path), run.is_shifted) for run in self._runs]
+        firsts = [run.first for run in self._runs]
 
         def decode(index: int) -> Plane:
             if order:
                 index = order[index // per_page] * per_page + index % per_page
-            run = runs[bisect.bisect_right(firsts, index) - 1]
-            values = run.decode(index - run.first)
-            if run.is_shifted and values.dtype.str[1:] == "u2":
+            first, of_run, is_shifted = runs[bisect.bisect_right(firsts, index) - 1]
+            values = of_run(index - first)
+            if is_shifted and values.dtype.str[1:] == "u2":
                 return np.asarray(values ^ 0x8000).view(np.int16)  # subtracts 32,768
             return values
 
         return decode
 
 
-def stack_of(path: Path, chain: Chain) -> Stack:
-    """The planes of all full-size pages, each read as its own header says."""
+def read_layout(chain: Chain) -> Callable[[Path], Stack]:
+    """Makes the stack of any file with these headers. Each page is read as its own header says."""
     pages = _full_size_pages(chain)
     if not (first := next(pages, None)):
         raise damaged("it holds no page but thumbnails")
     main, like = Metadata(chain, first[0]), first[1]
-    planes, is_regular = _Planes(path, chain), True
+    planes, is_regular = _Planes(chain), True
     for page, encoding, places in itertools.chain([first], pages):
         planes.add(page, encoding, places, main)
         is_regular &= encoding.shape == like.shape
@@ -168,12 +173,13 @@ def stack_of(path: Path, chain: Chain) -> Stack:
     if not found or found.shape[-2:] != sides or math.prod(found.shape[:-2]) != planes.count:
         flat = (count, *page_axes(like.shape)[0]) if is_regular else (planes.count, *sides)
         found = Arrangement(flat[flat[0] == 1 :], labels="")
-    return Stack(
+    has_resolution_unit = main.has_resolution_unit
+    return lambda path: Stack(
         "TIFF",
         found.shape,
-        planes.decoder(found.order, like.planes),
+        planes.decoder(path, found.order, like.planes),
         components,
-        main.has_resolution_unit,
+        has_resolution_unit,
         labels=found.labels,
         ends_in_one=found.ends_in_one,
         is_sequential=planes.is_sequential or components > FEW_PLANES,

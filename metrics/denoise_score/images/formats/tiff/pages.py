@@ -1,9 +1,10 @@
 """Where a TIFF page's pixels are, and how to decode one plane of them."""
 
+import functools
 import itertools
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
@@ -54,10 +55,8 @@ def is_raw(encoding: Encoding, offsets: Shape, lengths: Shape) -> bool:
 class CodedPage:
     """The planes of one page that is stored as separate strips or tiles."""
 
-    def __init__(
-        self, path: Path, chain: Chain, page: Page, encoding: Encoding, places: Places
-    ) -> None:
-        self._path, self._encoding = path, encoding
+    def __init__(self, chain: Chain, page: Page, encoding: Encoding, places: Places) -> None:
+        self._encoding = encoding
         count = math.prod(encoding.grid)
         offsets, lengths = (numbers[:count] for numbers in places)
         if min(len(offsets), len(lengths)) < count or 0 in offsets or 0 in lengths:
@@ -90,15 +89,19 @@ class CodedPage:
             if chain.unclaimed < 0:
                 raise damaged("its compressed strips or tiles overlap")
 
-    def __call__(self, index: int) -> Plane:
-        """One plane."""
-        encoding = self._encoding
-        component, within = divmod(index, encoding.shape[1] * encoding.shape[4])
-        slab, within = divmod(within, planes := encoding.tile[0] * encoding.tile[3])
-        slab += component * encoding.grid[1]
-        return (self._slab(slab) if planes == 1 else recent(self._slab, slab))[within]
+    def decoder(self, path: Path) -> Callable[[int], Plane]:
+        """A decoder of its planes in the file at `path`."""
+        encoding, read_slab = self._encoding, functools.partial(self._slab, path)
 
-    def _slab(self, slab: int) -> Block:
+        def decode(index: int) -> Plane:
+            component, within = divmod(index, encoding.shape[1] * encoding.shape[4])
+            slab, within = divmod(within, planes := encoding.tile[0] * encoding.tile[3])
+            slab += component * encoding.grid[1]
+            return (read_slab(slab) if planes == 1 else recent(read_slab, slab))[within]
+
+        return decode
+
+    def _slab(self, path: Path, slab: int) -> Block:
         encoding = self._encoding
         _, depth, height, width, components = encoding.shape
         deep, high, wide, _ = encoding.tile
@@ -108,7 +111,7 @@ class CodedPage:
         def pieces() -> Iterator[Piece]:
             corners = itertools.product(range(0, height, high), range(0, width, wide))
             places = zip(corners, self._places[first : first + count].tolist(), strict=True)
-            with open(self._path, "rb") as file:
+            with open(path, "rb") as file:
                 for index, ((top, left), (offset, length)) in enumerate(places, first):
                     file.seek(offset)
                     data = file.read(min(length, encoding.most_stored))
