@@ -1,4 +1,4 @@
-"""The image's entry point: scores /input against the hidden targets into /output/metrics.json."""
+"""The container's entry point: scores /input and writes /output/metrics.json."""
 
 import sys
 from pathlib import Path
@@ -9,4 +9,5 @@ if __name__ == "__main__":
 
     from denoise_score.cli import main
 
+    # Unless another command is named, this runs `evaluate_command` in cli/evaluate.py.
     main(evaluate_by_default=True, baked_targets=here / "ground_truth")

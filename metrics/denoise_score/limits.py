@@ -30,7 +30,7 @@ class Allowance(NamedTuple):
     per_pixel: float = 0
 
 
-# Each shared part costs well under a second, and the others about as much as scoring does.
+# Reading up to `shared` takes well under a second; the other parts take about as long as scoring.
 ENTRIES = Allowance("files and folders", 20_000, per_file=16)
 JOBS = Allowance("jobs", 1000, per_file=2)
 JSON_BYTES = Allowance("bytes of JSON", 8 * 2**20, per_file=2**14)

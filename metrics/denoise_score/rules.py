@@ -100,7 +100,7 @@ class Rule(NamedTuple):
     """How one rule is read, explained and signed.
 
     Attributes:
-        parse: Checks a value as a user gave it, and returns it in its plain form.
+        parse: Checks a value as a user gave it, and returns it or raises RefusedError.
         help: What `--help` says of its flag.
         signed: When the signature names it. "if set" keeps older signatures as they were.
         by_dataset: Whether a dataset may have a value of its own.
@@ -130,7 +130,7 @@ class Rules:
     ] = ()
     publish_cases: Annotated[bool, Rule(_flag, "Put each case in metrics.json.", "never")] = False
     groups: Annotated[str | None, Rule(_groups, "A case's specimen, as in '{group}_*'.")] = None
-    datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # stays the last
+    datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def of(self, dataset: str) -> "Rules":
         """The rules that hold for one dataset."""
@@ -161,7 +161,9 @@ class Rules:
         return "|".join(parts)
 
 
-RULES: dict[str, Rule] = {it.name: get_args(it.type)[1] for it in fields(Rules)[:-1]}
+RULES: dict[str, Rule] = {
+    it.name: get_args(it.type)[1] for it in fields(Rules) if it.name != "datasets"
+}
 
 
 def _spell(value: object) -> str:

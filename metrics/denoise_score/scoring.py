@@ -14,7 +14,7 @@ from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
 from denoise_score.images.stack import Stack
 from denoise_score.inputs.cases import Case
-from denoise_score.inputs.submission import Image, Submission, pixel_faults
+from denoise_score.inputs.submission import Labelled, Submission, pixel_faults
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.comparison import SMALLEST_RANGE, Comparison, Read, Role
 from denoise_score.metrics.metric import Engine, Metric, Scope
@@ -127,7 +127,7 @@ class Scorer:
                 raise SubmissionError(*faults) from None
             if isinstance(error, SetupError):
                 raise
-            targets = [Image(target.label, target.stack) for target in submission.predictions]
+            targets = [Labelled(target.label, target.stack) for target in submission.predictions]
             faults = pixel_faults(targets, self.workers, private=True)
             raise SetupError(*faults or [error.of("a file changed", private=True)]) from None
 
@@ -145,10 +145,13 @@ class Scorer:
         def run(task: list[_Group]) -> int:
             for group in task:
                 data_range = ranges.get(group.places[0][0])
-                images = _comparison(group, submission, self.workers, data_range)
+                comparison = _comparison(group, submission, self.workers, data_range)
                 for metric in group.metrics:
-                    values = metric.measure(images, self.engine)
-                    by_plane = values if isinstance(values, Sequence) else [values] * len(images)
+                    # This calls the metric's `fast` or `reference`, unless the target is blank.
+                    values = metric.measure(comparison, self.engine)
+                    by_plane = (
+                        values if isinstance(values, Sequence) else [values] * len(comparison)
+                    )
                     for (case, at), value in zip(group.places, by_plane, strict=True):
                         scores[case][at, columns[metric.name]] = value
             return sum(group.pixels for group in task)

@@ -50,12 +50,14 @@ def test_the_kernels_bound_holds_its_real_error(gaussian, step):
 
 
 @pytest.mark.parametrize("gaussian", [False, True])
-@pytest.mark.parametrize(("far", "unit"), [(1e25, 1), (1e17, 1), (1e-3, 2.0**-70)])
-def test_means_of_far_pixels_of_both_signs(gaussian, far, unit):
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("far", [0, 7.7e12, 1e17, 1e25])
+@pytest.mark.parametrize("unit", [1, 2.0**-70, 2.0**50])
+def test_means_of_far_pixels_of_both_signs(gaussian, sign, far, unit):
     """They add up to nothing, and the pixels between them decide the luminance."""
-    x, y = (np.rint(side) * np.float64(unit) for side in images(12, 13))
-    for side, gain in ((x, 1), (y, 0.25)):
-        side[5, 6], side[5, 8] = far * gain, -far * gain
+    x, y = (np.rint(side) * np.float64(unit) for side in images(11, 12))
+    for side, size in ((x, far * unit), (y, sign * far * unit / 4)):
+        side[5, 5], side[5, 7], side[2, 10], side[2, 11] = size, -size, size, -size
     offsets = (700 * unit, 64 * unit), (100 * unit, -32 * unit)
     window = Window(gaussian, 255 * unit, offsets=offsets, gain=4)
     moved_x, moved_y = (
@@ -67,7 +69,7 @@ def test_means_of_far_pixels_of_both_signs(gaussian, far, unit):
 
 
 def test_a_ramp_and_chequers_have_no_covariance_at_all():
-    ramp = np.indices((13, 14)).sum(axis=0) * 3.0
+    ramp = np.indices((13, 13)).sum(axis=0) * 3.0
     y = 1e25 * (-1.0) ** ramp
     found = exact.mean_ssim(Window(True, 99), [(ramp, y)], Workers(), luminance=False)
     assert found == approx(oracle.ssim_map(ramp, y, 99, True, False).mean(), rel=1e-9, abs=0)
@@ -161,6 +163,7 @@ def test_otsus_edges_are_the_exact_ones_rounded_up(low, high):
     [
         ({-5: 0.9, 3.7: 1.0}, 3.7),  # the lower peak lies on the grid, and the higher one does not
         ({-3.7: 1.0, 5: 0.9}, -3.7),
+        ({0: 0.95, 4: 1.0}, 4),
         ({9: 1.0}, 9),
         ({-11: 1.0}, -10),
         ({0: 0.5, 11: 1.0}, 10),

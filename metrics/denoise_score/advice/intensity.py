@@ -62,7 +62,7 @@ def wrong_scale(fit: Moments) -> Advice | None:
 
 
 def clipped(x: Floats, y: Floats) -> Advice | None:
-    """Many pixels sit at one end of the prediction's values, where x mostly goes past it."""
+    """A hint if many pixels equal the prediction's least or greatest, where x goes beyond it."""
     for end, is_past in ((y.max(), np.greater), (y.min(), np.less)):
         stuck = y == end
         if _CLIPPED_SHARE <= stuck.mean() < 1 and is_past(x[stuck], end).mean() > 0.75:

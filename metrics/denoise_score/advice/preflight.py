@@ -49,7 +49,7 @@ def _look(pick: PickedPlane) -> Iterator[Advice | None]:
         yield Advice("the input unchanged", f"the pixels are {how}", "Save the denoised image.")
     contrast = math.sqrt(fit.variance_y / fit.variance_x)
     moved = abs(fit.mean_y - fit.mean_x)
-    # A dark plane rightly loses all its contrast with its noise, but keeps its level.
+    # Denoising a dark plane can remove all its contrast, so that counts only if the mean moved too.
     is_shrunk = contrast < _USUAL_CONTRAST[0] and moved > abs(fit.mean_x) / 2
     if is_shrunk or contrast > _USUAL_CONTRAST[1] or moved > math.sqrt(fit.variance_x):
         yield Advice(

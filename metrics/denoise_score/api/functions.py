@@ -4,6 +4,8 @@ Arrays are scored by the same code as files, so the results are equal. Each func
 arguments on by name.
 """
 
+from __future__ import annotations  # so that `help` shows the short names of types
+
 from numpy.typing import ArrayLike
 
 from denoise_score.api.score import score_arrays
@@ -29,8 +31,9 @@ def psnr(
         target, prediction: x and y, as lists, NumPy arrays or tensors of one shape. A stack gives
             the mean over its planes.
         data_range: R. "plane" is each target plane's maximum less its minimum, and "case" that of
-            the whole stack. Or give a number, or two percentiles such as (3, 97).
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+            the whole stack. Or give a number, or two percentiles of the stack such as (3, 97).
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         volumetric: Whether to score each ZYX volume as one image, and not plane by plane.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
@@ -61,8 +64,9 @@ def si_psnr(
         target, prediction: x and y, as lists, NumPy arrays or tensors of one shape. A stack gives
             the mean over its planes.
         data_range: R. "plane" is each target plane's maximum less its minimum, and "case" that of
-            the whole stack. Or give a number, or two percentiles such as (3, 97).
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+            the whole stack. Or give a number, or two percentiles of the stack such as (3, 97).
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         volumetric: Whether to score each ZYX volume as one image, and not plane by plane.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
@@ -96,9 +100,11 @@ def ssim(
         target, prediction: x and y, as lists, NumPy arrays or tensors of one shape. A stack gives
             the mean over its planes.
         data_range: R. "plane" is each target plane's maximum less its minimum, and "case" that of
-            the whole stack. Or give a number, or two percentiles such as (3, 97).
-        ssim_window: "box" is 7 x 7 with sample covariance. "gaussian" is Wang's, with sigma 1.5.
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+            the whole stack. Or give a number, or two percentiles of the stack such as (3, 97).
+        ssim_window: "box" is 7 x 7 with sample covariance. "gaussian" is Wang's: 11 x 11, with
+            sigma 1.5. A plane must be at least as large as the window.
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         volumetric: Whether to score each ZYX volume as one image, and not plane by plane.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
@@ -134,8 +140,9 @@ def ms_ssim(
         target, prediction: x and y, as lists, NumPy arrays or tensors of one shape. A stack gives
             the mean over its planes.
         data_range: R. "plane" is each target plane's maximum less its minimum, and "case" that of
-            the whole stack. Or give a number, or two percentiles such as (3, 97).
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+            the whole stack. Or give a number, or two percentiles of the stack such as (3, 97).
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         volumetric: Whether to score each ZYX volume as one image, and not plane by plane.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
@@ -169,7 +176,8 @@ def dice(
             the mean over its planes.
         dice_threshold: "otsu" for what lies above each image's own Otsu threshold, or the least
             value that counts as foreground.
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         volumetric: Whether to score each ZYX volume as one image, and not plane by plane.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
@@ -203,7 +211,8 @@ def overlap(
             the mean over its planes.
         dice_threshold: "otsu" for what lies above each image's own Otsu threshold, or the least
             value that counts as foreground.
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         volumetric: Whether to score each ZYX volume as one image, and not plane by plane.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
@@ -228,15 +237,17 @@ def micro_ssim(
 
         MicroSSIM = SSIM(x - bx, a (y - by))
 
-    bx and by are each side's 3rd percentile, and a is the one gain for each channel that maximises
-    SSIM under the box window. Each plane is scored under the Gaussian window, with its own range.
+    bx and by are the 3rd percentiles of the target and of the prediction. The gain a maximises
+    SSIM under the box window. All three are fitted once for each channel, over all its planes.
+    Each plane is then scored under the Gaussian window, with R its target's maximum less minimum.
 
     Source: Ashesh, Deschamps and Jug (2024).
 
     Args:
         target, prediction: x and y, as lists, NumPy arrays or tensors of one shape. A stack gives
             the mean over its planes.
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
 
@@ -364,7 +375,8 @@ def pearson(
     Args:
         target, prediction: x and y, as lists, NumPy arrays or tensors of one shape. A stack gives
             the mean over its planes.
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         volumetric: Whether to score each ZYX volume as one image, and not plane by plane.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
@@ -394,7 +406,8 @@ def mae(
     Args:
         target, prediction: x and y, as lists, NumPy arrays or tensors of one shape. A stack gives
             the mean over its planes.
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
 
@@ -423,7 +436,8 @@ def nrmse(
     Args:
         target, prediction: x and y, as lists, NumPy arrays or tensors of one shape. A stack gives
             the mean over its planes.
-        axes: What the axes mean, such as "CYX" or "YXC". By default a plane is the last two.
+        axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
+            depth and S for sample. By default a plane is the last two axes.
         volumetric: Whether to score each ZYX volume as one image, and not plane by plane.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.

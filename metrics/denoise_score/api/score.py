@@ -14,7 +14,7 @@ from denoise_score.images.shapes import fit
 from denoise_score.inputs.cases import Target
 from denoise_score.inputs.challenge import Targets, make_challenge, open_challenge
 from denoise_score.inputs.ground_truth import GroundTruth
-from denoise_score.inputs.submission import Image, Submission
+from denoise_score.inputs.submission import Labelled, Submission
 from denoise_score.metrics.metric import Engine, mean
 from denoise_score.result import Result
 from denoise_score.rules import Rules, parse_options
@@ -73,6 +73,6 @@ def score_arrays(
         ours = Target.of("", "target", open_array(target), rules.axes)
         challenge = make_challenge(Targets(GroundTruth(rules), [ours]), faults)
     with collecting(SubmissionError) as faults, noting(faults, "prediction"):
-        theirs = Image("prediction", fit(open_array(prediction), ours.stack, ours.channels_last))
+        theirs = Labelled("prediction", fit(open_array(prediction), ours.stack, ours.channels_last))
     result = evaluate(Submission({ours: theirs}), challenge, _scorer(engine, workers))
     return mean([case.means[0] for case in result.cases])

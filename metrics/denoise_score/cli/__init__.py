@@ -62,7 +62,7 @@ def run(arguments: list[str], evaluate_by_default: bool, baked_targets: Path | N
         with console.only_our_lines():
             command = evaluate_command if is_platform else commands
             code = command.main(arguments, obj=baked_targets, standalone_mode=False) or 0
-        # A platform's result is its file. Any other command's may be what it printed.
+        # Lost stdout is an error, except on a platform, which reads only the result file.
         if not is_platform and (failure := stdout_failure()):
             detail = f"{failure}; any files that were named as written are whole"
             raise SetupError(Fault("stdout", "cannot write the results", detail))

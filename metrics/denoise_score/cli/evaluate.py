@@ -9,7 +9,9 @@ from denoise_score.cli import console
 from denoise_score.cli.options import HELP, PATH, Settings, scoring_options
 from denoise_score.errors import Fault, SetupError
 from denoise_score.evaluation import evaluate
+from denoise_score.inputs.challenge import open_challenge
 from denoise_score.outputs.folder import require_writable, write_files
+from denoise_score.outputs.scores import codabench_json, metrics_json
 from denoise_score.outputs.text import rounded
 from denoise_score.platforms import PLATFORMS
 
@@ -59,12 +61,15 @@ def evaluate_command(
     Example:
       python evaluate.py --input tests/example --output results
     """
-    usual = PLATFORMS[platform]
-    is_mounted = any(usual.ground_truth.glob("*"))
-    targets = usual.ground_truth if is_mounted or not baked_targets else baked_targets
-    challenge = settings.challenge(ground_truth or targets)
-    require_writable(folder := output or usual.result_file.parent)
-    result = evaluate(submission or usual.input, challenge, settings.scorer())
-    write_files(folder, {usual.result_file.name: usual.result_text(result)})
+    folders = PLATFORMS[platform]
+    is_mounted = any(folders.ground_truth.glob("*"))
+    targets = folders.ground_truth if is_mounted or not baked_targets else baked_targets
+    challenge = open_challenge(ground_truth or targets, settings.config, settings.overrides)
+    require_writable(output := output or folders.output)
+    result = evaluate(submission or folders.input, challenge, settings.scorer())
+    if platform == "codabench":
+        write_files(output, {"scores.json": codabench_json(result)})
+    else:
+        write_files(output, {"metrics.json": metrics_json(result)})
     console.tell("note", *result.notes)
     console.say(" ".join(f"{name}={rounded(it.mean)}" for name, it in result.aggregates.items()))

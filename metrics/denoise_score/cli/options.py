@@ -78,7 +78,7 @@ class Settings:
 
 
 def scoring_options(command: Command) -> Command:
-    """Give a command the options of all that score, gathered into its `settings` argument."""
+    """Add the options that scoring commands share, and pass them in as `settings`."""
 
     @functools.wraps(command)
     def gathered(workers: Workers, engine: Engine, config: Path | None, **others: Any) -> Any:

@@ -21,7 +21,7 @@ TOLERANCE = 2e-7
 
 # Bounds on the kernel's error, from counting its roundings (see docs/metrics.md).
 _ERROR_PER_RATIO = 2e-14  # for each unit of mean square / variance
-_ERROR_PER_RANGE = 4e-13  # in means and pooled pixels, for each data range of their size
+_ERROR_PER_RANGE = 4e-13  # in means and pooling, for each unit of pixel size / data range
 _ERROR_OF_SUMS = 1e-12
 
 _FLOAT64 = KINDS[np.dtype(np.float64)]

@@ -41,6 +41,6 @@ class Window(NamedTuple):
         return (0.01 * self.data_range) ** 2
 
     def c2(self, gaussian: bool, depth: int) -> float:
-        """Wang's other constant. Sample covariance scales variances up, or equally this down."""
+        """SSIM's C2. Scaling it by (n - 1) / n has the effect of using sample covariance."""
         is_sample = self.sample_gaussian or not gaussian
         return (0.03 * self.data_range) ** 2 * (1 - is_sample / (taps(gaussian) ** 2 * depth))

@@ -138,7 +138,7 @@ def _fitted(prediction: Stack, target: Stack) -> Stack | None:
 def fit(prediction: Stack, target: Stack, channels_last: bool = False) -> Stack:
     """The prediction as a stack with one plane for each of the target's.
 
-    With `channels_last`, the rules say that files are stored so, and the target's have been moved.
+    `channels_last` means that files end in YXC. The target's C axis is already in front of Y.
     """
     *leading, height, width = squeezed(prediction.shape[:-2]) + prediction.sides
     is_last = channels_last and (*leading[-1:], height) == target.sides

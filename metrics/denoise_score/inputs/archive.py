@@ -34,7 +34,7 @@ def is_zip(path: Path) -> bool:
 
 
 class _Guarded(io.BufferedReader):
-    """zipfile reads a zip's whole list of files at once, and then parses it. This stops it."""
+    """Refuses reads of over `most` bytes, so that zipfile cannot load a huge list of files."""
 
     most = 0
 

@@ -68,7 +68,6 @@ def open_targets(
     overrides: Mapping[str, Any] | None = None,
     dataset: str | None = None,
 ) -> Targets:
-    """The first half of `open_challenge`. What cannot be opened goes in `faults`."""
     """Find the targets and read their headers, with what is wrong added to `faults`."""
     found = find_ground_truth(path, config, overrides or {}, faults)
     targets = []

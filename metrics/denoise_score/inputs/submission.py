@@ -26,7 +26,7 @@ _MOST_STRAY_FAULTS = 100
 _PIXELS_PER_TASK = 2**22
 
 
-class Image(NamedTuple):
+class Labelled(NamedTuple):
     """A stack, and what to call it in a message."""
 
     label: str
@@ -37,15 +37,17 @@ class Image(NamedTuple):
 class Submission:
     """A prediction for each target, with its header checked and its pixels not yet read."""
 
-    predictions: Mapping[Target, Image]
+    predictions: Mapping[Target, Labelled]
     notes: Sequence[str] = ()
 
 
-def pixel_faults(images: Sequence[Image], workers: Workers, private: bool = False) -> list[Fault]:
-    """Read every plane. Each file gives the first fault found in it."""
-    faults: dict[Image, Fault] = {}
+def pixel_faults(
+    images: Sequence[Labelled], workers: Workers, private: bool = False
+) -> list[Fault]:
+    """Read every plane, and return the first fault of each file that has one."""
+    faults: dict[Labelled, Fault] = {}
 
-    def read(task: tuple[Image, range]) -> Fault | None:
+    def read(task: tuple[Labelled, range]) -> Fault | None:
         image, planes = task
         try:
             for index in planes if image not in faults else ():
@@ -79,7 +81,9 @@ def _match(source: Source, targets: Targets, workers: Workers, faults: list[Faul
             if file.path in refusals:
                 raise refusals[file.path]
             stack = open_stack(file.path, budget, functools.partial(source.locate, file))
-            predictions[target] = Image(file.label, fit(stack, target.stack, target.channels_last))
+            predictions[target] = Labelled(
+                file.label, fit(stack, target.stack, target.channels_last)
+            )
     # With one dataset chosen, files for the other datasets are expected, and get no note.
     expected = {fold(it.name) for it in targets.found.targets}
     expected -= {fold(it.name) for it in targets.files}

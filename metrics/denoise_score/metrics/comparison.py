@@ -76,7 +76,10 @@ class Comparison:
     def each(
         self, work: Callable[..., Outcome], roles: Sequence[Role] = USUAL_ROLES
     ) -> Iterator[Outcome]:
-        """For every plane in order, `work(target, prediction)`, or `work` on the roles given."""
+        """For every plane in order, `work(target, prediction)`, or `work` on the roles given.
+
+        Planes keep their stored type, so convert unsigned ones before you subtract them.
+        """
         if len(self) == 1:
             return iter([work(*self.first(roles))])
         return self.workers.map(
@@ -112,22 +115,22 @@ class Comparison:
         return self.shared(_whole_arrays)
 
 
-def _first_planes(images: Comparison) -> dict[Role, Plane]:
-    roles = list(images.reads)
-    if images.workers.shares_for(images.pixels // _SLOWER_TO_SCORE) == 1:
-        return {role: images.reads[role][0]() for role in roles}
-    return dict(images.workers.share(lambda i: (roles[i], images.reads[roles[i]][0]()), len(roles)))
+def _first_planes(given: Comparison) -> dict[Role, Plane]:
+    roles = list(given.reads)
+    if given.workers.shares_for(given.pixels // _SLOWER_TO_SCORE) == 1:
+        return {role: given.reads[role][0]() for role in roles}
+    return dict(given.workers.share(lambda i: (roles[i], given.reads[roles[i]][0]()), len(roles)))
 
 
-def _target_extremes(images: Comparison) -> list[tuple[float, float]]:
+def _target_extremes(given: Comparison) -> list[tuple[float, float]]:
     # The prediction is read too, so that its faults are found even where the target is left out.
-    return list(images.each(lambda x, _: extremes(x)))
+    return list(given.each(lambda x, _: extremes(x)))
 
 
-def _target_span(images: Comparison) -> float:
-    return span(images.target_extremes)
+def _target_span(given: Comparison) -> float:
+    return span(given.target_extremes)
 
 
-def _whole_arrays(images: Comparison) -> tuple[Floats, Floats]:
-    x, y = np.stack(list(images.each(lambda *planes: np.array(planes, np.float64))), axis=1)
-    return (x[0], y[0]) if len(images) == 1 else (x, y)
+def _whole_arrays(given: Comparison) -> tuple[Floats, Floats]:
+    x, y = np.stack(list(given.each(lambda *planes: np.array(planes, np.float64))), axis=1)
+    return (x[0], y[0]) if len(given) == 1 else (x, y)

@@ -27,37 +27,37 @@ def _areas(x: Plane, y: Plane, cuts: list[float]) -> _Areas:
     return _Areas(*(int(np.count_nonzero(mask)) for mask in (in_x, in_y, in_x & in_y)))
 
 
-def _cut(images: Comparison, low: float, high: float, find_threshold: Callable[[], float]) -> float:
+def _cut(given: Comparison, low: float, high: float, find_threshold: Callable[[], float]) -> float:
     """The value that the foreground lies above."""
-    if (level := images.rules["dice_threshold"]) != "otsu":
+    if (level := given.rules["dice_threshold"]) != "otsu":
         return math.nextafter(level, -math.inf)
     if low == high:
         return math.inf if low == 0 else -math.inf
     return find_threshold()
 
 
-def _fast_areas(images: Comparison) -> _Areas:
+def _fast_areas(given: Comparison) -> _Areas:
     def cut(side: int) -> float:
         def count(edges: Floats) -> NDArray[np.int64]:
-            return np.asarray(sum(images.each(lambda *both: engine.histogram(both[side], edges))))
+            return np.asarray(sum(given.each(lambda *both: engine.histogram(both[side], edges))))
 
-        low, high = extremes(np.array(list(images.each(lambda *both: extremes(both[side])))))
-        return _cut(images, low, high, lambda: otsu.threshold(low, high, count))
+        low, high = extremes(np.array(list(given.each(lambda *both: extremes(both[side])))))
+        return _cut(given, low, high, lambda: otsu.threshold(low, high, count))
 
     cuts = [cut(0), cut(1)]
-    return _Areas(*map(sum, zip(*images.each(lambda x, y: _areas(x, y, cuts)), strict=True)))
+    return _Areas(*map(sum, zip(*given.each(lambda x, y: _areas(x, y, cuts)), strict=True)))
 
 
-def _reference_areas(images: Comparison) -> _Areas:
+def _reference_areas(given: Comparison) -> _Areas:
     from skimage.filters import threshold_otsu
 
     def cut(image: Floats) -> float:
         low, high = extremes(image)
         # NumPy refuses to make bins where there are fewer float64 values than edges.
         has_bins = np.all(np.diff(np.linspace(low, high, BINS + 1)) > 0)
-        return _cut(images, low, high, lambda: threshold_otsu(image.ravel()) if has_bins else low)
+        return _cut(given, low, high, lambda: threshold_otsu(image.ravel()) if has_bins else low)
 
-    x, y = images.arrays
+    x, y = given.arrays
     return _areas(x, y, [cut(x), cut(y)])
 
 
@@ -72,7 +72,7 @@ def _overlap(areas: _Areas) -> float:
 def _metric(name: str, formula: Callable[[_Areas], float]) -> Metric:
     """Dice and overlap are two formulas over the same areas, which are counted once."""
     fast, reference = (
-        lambda images, count=count: formula(images.shared(count))
+        lambda given, count=count: formula(given.shared(count))
         for count in (_fast_areas, _reference_areas)
     )
     return Metric(name, name.title(), "scikit-image's Otsu", fast, reference)

@@ -7,14 +7,14 @@ from denoise_score.metrics.metric import Metric
 from denoise_score.metrics.moments import moments
 
 
-def fast(images: Comparison) -> float:
+def fast(given: Comparison) -> float:
     """The mean of |x - y|, from the sums that all pixel metrics share."""
-    return moments(images).absolute_error
+    return moments(given).absolute_error
 
 
-def reference(images: Comparison) -> float:
+def reference(given: Comparison) -> float:
     """By NumPy."""
-    x, y = images.arrays
+    x, y = given.arrays
     return float(np.abs(x - y).mean())
 
 

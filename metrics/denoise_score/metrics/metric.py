@@ -29,11 +29,11 @@ class Metric:
     """A metric, with one function for each engine. Its formula is in `denoise_score.api.functions`.
 
     Attributes:
-        source: Where it is defined.
+        source: The paper or package that defines it.
         roles: The images that it needs. A challenge that lacks one of them is refused.
         uses_range: Whether it depends on the data range, and so has no value where that is 0.
         has_value: Whether it has a value on this target. If not, the target is left out.
-        window: The least length of a side, given whether the rules ask for Wang's window.
+        window: The least side of a plane in pixels, given whether `ssim_window` is "gaussian".
         deep_window: Whether that length is needed of a volume's depth too.
     """
 
@@ -67,11 +67,11 @@ class Metric:
             return f"{score:{sign}.2e}"
         return "-" if math.isnan(score) else f"{score:{sign}.{2 if self.unit else 4}f}"
 
-    def measure(self, images: Comparison, engine: Engine) -> float | Sequence[float]:
+    def measure(self, given: Comparison, engine: Engine) -> float | Sequence[float]:
         """The score, or one for each plane. NaN means that the metric has no value there."""
-        if (self.uses_range and not images.data_range) or not self.has_value(images):
+        if (self.uses_range and not given.data_range) or not self.has_value(given):
             return math.nan
-        return self.fast(images) if engine == "fast" else self.reference(images)
+        return self.fast(given) if engine == "fast" else self.reference(given)
 
 
 def decibels(signal: float, noise: float) -> float:

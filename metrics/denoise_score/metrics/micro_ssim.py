@@ -30,7 +30,7 @@ MeanSimilarity: TypeAlias = Callable[[Window, Plane, Plane], float]
 
 
 def _first_guess(x: list[Fraction], y: list[Fraction]) -> Fraction:
-    """The gain that matches the two sides' spreads. It follows any scaling of the prediction."""
+    """A first gain: the target's 3rd to 97th percentile range over the prediction's."""
     (x_low, x_dim, x_bright, x_high), (y_low, y_dim, y_bright, y_high) = x, y
     if x_bright > x_dim and y_bright > y_dim:
         return (x_bright - x_dim) / (y_bright - y_dim)
@@ -43,7 +43,7 @@ def _best_gain(totals: Callable[[Sequence[float]], list[float]], guess: float) -
         from scipy.optimize import minimize_scalar
 
     heights = [-math.inf, *totals([guess * 2.0**octave for octave in _OCTAVES]), -math.inf]
-    # A peak between two points of the grid shows over half its height at one of them.
+    # The grid sees over half of any peak's height, so peaks below half the best are skipped.
     least = min(max(heights), max(heights) / 2)
     peaks = [
         minimize_scalar(
@@ -65,16 +65,15 @@ def _offset(value: Fraction) -> Offset:
     return float(value), float(value - Fraction(float(value)))
 
 
-def _micro_ssim(images: Comparison, find: Percentiles, similarity: MeanSimilarity) -> list[float]:
-    kept = [i for i, ends in enumerate(images.target_extremes) if span([ends])]
+def _micro_ssim(given: Comparison, find: Percentiles, similarity: MeanSimilarity) -> list[float]:
+    kept = [i for i, ends in enumerate(given.target_extremes) if span([ends])]
     if not kept:
-        return [math.nan] * len(images)
-    planes = images if len(kept) == len(images) else images.select(kept)
+        return [math.nan] * len(given)
+    planes = given.select(kept)
     levels_x, levels_y = find(planes.reads["target"]), find(planes.reads["prediction"])
-    guess, doublings = _first_guess(levels_x, levels_y), 0
+    guess = _first_guess(levels_x, levels_y)
     # A gain too large for float64 is applied to the pixels beforehand, as a power of two.
-    if guess > _LARGEST_GAIN or guess * (levels_y[-1] - levels_y[0]) > _LARGEST_PIXEL:
-        doublings = int(guess).bit_length()
+    doublings = int(guess).bit_length() if guess > _LARGEST_GAIN else 0
     offsets = _offset(levels_x[1]), _offset(levels_y[1] * 2**doublings)
 
     def scores(x: Plane, y: Plane, gaussian: bool, gains: Sequence[float]) -> list[float]:
@@ -94,16 +93,16 @@ def _micro_ssim(images: Comparison, find: Percentiles, similarity: MeanSimilarit
     gain = _best_gain(box_totals, float(guess / 2**doublings))
     final = planes.each(lambda x, y: scores(x, y, True, [gain])[0])
     by_plane = dict(zip(kept, final, strict=True))
-    return [by_plane.get(i, math.nan) for i in range(len(images))]
+    return [by_plane.get(i, math.nan) for i in range(len(given))]
 
 
-def fast(images: Comparison) -> list[float]:
+def fast(given: Comparison) -> list[float]:
     """The score of each plane, under the one gain that is fitted to them all."""
-    find = functools.partial(percentiles, wanted=_PERCENTS, workers=images.workers)
-    return _micro_ssim(images, find, lambda it, x, y: mean_ssim(it, [(x, y)], images.workers))
+    find = functools.partial(percentiles, wanted=_PERCENTS, workers=given.workers)
+    return _micro_ssim(given, find, lambda it, x, y: mean_ssim(it, [(x, y)], given.workers))
 
 
-def reference(images: Comparison) -> list[float]:
+def reference(given: Comparison) -> list[float]:
     """The microssim package's own fit depends on the order of the frames, so it is not used."""
     from skimage.metrics import structural_similarity
 
@@ -117,7 +116,7 @@ def reference(images: Comparison) -> list[float]:
         options = {"data_range": window.data_range, "gaussian_weights": window.gaussian}
         return bounded(structural_similarity(x, y, **options))
 
-    return _micro_ssim(images, find, similarity)
+    return _micro_ssim(given, find, similarity)
 
 
 MICRO_SSIM = Metric(

@@ -73,13 +73,13 @@ def rough_moments(x: Plane, y: Plane) -> Moments:
     return _from_sums(engine.sums(x, y, centres, 1.0, Workers()), x.size, centres, 1.0)
 
 
-def _moments(images: Comparison) -> Moments:
+def _moments(given: Comparison) -> Moments:
     def about(centres: tuple[float, float], scale_y: float) -> Moments:
-        sums = list(images.each(lambda x, y: engine.sums(x, y, centres, scale_y, images.workers)))
+        sums = list(given.each(lambda x, y: engine.sums(x, y, centres, scale_y, given.workers)))
         totals = sums[0] if len(sums) == 1 else list(map(math.fsum, zip(*sums, strict=True)))
-        return _from_sums(totals, images.pixels, centres, scale_y)
+        return _from_sums(totals, given.pixels, centres, scale_y)
 
-    centres = _centres(*images.first())
+    centres = _centres(*given.first())
     found = about(centres, 1.0)
     if found.variance_y + (found.mean_y - centres[1]) ** 2 < _FAINTEST_SQUARE:
         found = about(centres, _MAGNIFICATION)
@@ -88,6 +88,6 @@ def _moments(images: Comparison) -> Moments:
     return found
 
 
-def moments(images: Comparison) -> Moments:
-    """The moments of all the images's pixels, worked out once for all metrics."""
-    return images.shared(_moments)
+def moments(given: Comparison) -> Moments:
+    """The moments of all the pixels in a comparison, worked out once for all metrics."""
+    return given.shared(_moments)

@@ -7,16 +7,16 @@ from denoise_score.metrics.metric import Metric
 from denoise_score.metrics.moments import moments
 
 
-def fast(images: Comparison) -> float:
+def fast(given: Comparison) -> float:
     """The root of mean (x - y)² / mean x²."""
-    return math.sqrt(moments(images).squared_error / moments(images).power_x)
+    return math.sqrt(moments(given).squared_error / moments(given).power_x)
 
 
-def reference(images: Comparison) -> float:
+def reference(given: Comparison) -> float:
     """By scikit-image."""
     from skimage.metrics import normalized_root_mse
 
-    return float(normalized_root_mse(*images.arrays))
+    return float(normalized_root_mse(*given.arrays))
 
 
 NRMSE = Metric(

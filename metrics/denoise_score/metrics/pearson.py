@@ -7,14 +7,14 @@ from denoise_score.metrics.metric import Metric
 from denoise_score.metrics.moments import moments
 
 
-def fast(images: Comparison) -> float:
+def fast(given: Comparison) -> float:
     """From the sums that all pixel metrics share."""
-    return moments(images).correlation
+    return moments(given).correlation
 
 
-def reference(images: Comparison) -> float:
+def reference(given: Comparison) -> float:
     """By NumPy, except that a constant prediction gives 0."""
-    x, y = images.arrays
+    x, y = given.arrays
     return float(np.corrcoef(x.ravel(), y.ravel())[0, 1]) if np.ptp(y) else 0.0
 
 

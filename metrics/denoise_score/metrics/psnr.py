@@ -7,17 +7,17 @@ from denoise_score.metrics.metric import MOST_DECIBELS, Metric, decibels
 from denoise_score.metrics.moments import moments
 
 
-def fast(images: Comparison) -> float:
+def fast(given: Comparison) -> float:
     """10 log10(R² / mean squared error), from the sums that all pixel metrics share."""
-    return decibels(images.data_range**2, moments(images).squared_error)
+    return decibels(given.data_range**2, moments(given).squared_error)
 
 
-def reference(images: Comparison) -> float:
+def reference(given: Comparison) -> float:
     """By scikit-image."""
     from skimage.metrics import peak_signal_noise_ratio
 
     with np.errstate(divide="ignore", over="ignore"):
-        score = peak_signal_noise_ratio(*images.arrays, data_range=images.data_range)
+        score = peak_signal_noise_ratio(*given.arrays, data_range=given.data_range)
     return min(float(score), MOST_DECIBELS)
 
 

@@ -14,13 +14,13 @@ from denoise_score.metrics.moments import Moments, moments
 
 Outcome = TypeVar("Outcome")
 
-_RELATIVE_ERROR = 1e-7  # in the residual's variance; it makes 4e-7 dB
+_RELATIVE_ERROR = 1e-7  # allowed in the residual's variance; it equals 4e-7 dB
 _PIXELS_AT_ONCE = 2**15
 
 
-def fast(images: Comparison) -> float:
+def fast(given: Comparison) -> float:
     """10 log10(R² / (var x (1 - r²))), with r Pearson's correlation."""
-    fit, peak = moments(images), images.data_range**2
+    fit, peak = moments(given), given.data_range**2
     unexplained = 1 - fit.correlation**2
     if unexplained * _RELATIVE_ERROR > fit.error:
         return decibels(peak, fit.variance_x * unexplained)
@@ -28,10 +28,10 @@ def fast(images: Comparison) -> float:
     most = min(fit.variance_x * (unexplained + fit.error), fit.squared_error)
     if decibels(peak, most) == MOST_DECIBELS:
         return MOST_DECIBELS
-    return decibels(peak, _residual_variance(images, fit) or _exact_residual_variance(images))
+    return decibels(peak, _residual_variance(given, fit) or _exact_residual_variance(given))
 
 
-def _in_pieces(images: Comparison, work: Callable[[Floats, Floats], Outcome]) -> Iterator[Outcome]:
+def _in_pieces(given: Comparison, work: Callable[[Floats, Floats], Outcome]) -> Iterator[Outcome]:
     """`work` on short runs of the pixels, in float64."""
 
     def of_plane(*planes: Plane) -> list[Outcome]:
@@ -39,24 +39,24 @@ def _in_pieces(images: Comparison, work: Callable[[Floats, Floats], Outcome]) ->
         runs = ((it.ravel()[at : at + _PIXELS_AT_ONCE] for it in planes) for at in starts)
         return [work(x.astype(np.float64), y.astype(np.float64)) for x, y in runs]
 
-    for outcomes in images.each(of_plane):
+    for outcomes in given.each(of_plane):
         yield from outcomes
 
 
-def _residual_variance(images: Comparison, fit: Moments) -> float | None:
+def _residual_variance(given: Comparison, fit: Moments) -> float | None:
     """From the residuals themselves, or None if even they are lost in float64's rounding."""
 
     def sums(x: Floats, y: Floats) -> tuple[float, float]:
         residual = (x - fit.mean_x) - (y - fit.mean_y) * fit.scale_y * fit.gain
         return residual.sum(), np.square(residual).sum()
 
-    totals = zip(*_in_pieces(images, sums), strict=True)
-    mean, square = (math.fsum(total) / images.pixels for total in totals)
+    totals = zip(*_in_pieces(given, sums), strict=True)
+    mean, square = (math.fsum(total) / given.pixels for total in totals)
     variance = square - mean**2
     return variance if variance > 1e-14 * fit.variance_x + 1e-6 * square else None
 
 
-def _exact_residual_variance(images: Comparison) -> float:
+def _exact_residual_variance(given: Comparison) -> float:
     """In whole numbers. Only a data range far below the target's own spread leads here."""
 
     def sums(*sides: Floats) -> list[int]:
@@ -66,23 +66,23 @@ def _exact_residual_variance(images: Comparison) -> float:
         )
         return [x.sum(), y.sum(), x @ x, y @ y, x @ y]
 
-    x, y, xx, yy, xy = map(sum, zip(*_in_pieces(images, sums), strict=True))
-    n = images.pixels
+    x, y, xx, yy, xy = map(sum, zip(*_in_pieces(given, sums), strict=True))
+    n = given.pixels
     left = (n * xx - x * x) - Fraction((n * xy - x * y) ** 2, n * yy - y * y)
     return float(left / (n << 1074) ** 2)
 
 
-def reference(images: Comparison) -> float:
+def reference(given: Comparison) -> float:
     """By careamics."""
     from careamics.metrics.metrics import scale_invariant_psnr
 
-    x, y = images.arrays
+    x, y = given.arrays
     if np.ptp(y) == 0:  # careamics would divide by zero
-        return decibels(images.data_range**2, float(x.var()))
+        return decibels(given.data_range**2, float(x.var()))
     with np.errstate(divide="ignore", over="ignore"):
         score = float(scale_invariant_psnr(x, y))
     # careamics always takes the target's own range.
-    return min(score + 20 * math.log10(images.data_range / np.ptp(x)), MOST_DECIBELS)
+    return min(score + 20 * math.log10(given.data_range / np.ptp(x)), MOST_DECIBELS)
 
 
 SI_PSNR = Metric(

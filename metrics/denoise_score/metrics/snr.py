@@ -24,11 +24,11 @@ def _decibels(log_signal: Floats, log_noise: Floats) -> Floats:
     return np.where(log_signal > -math.inf, ratios, math.nan)
 
 
-def _sum_frames(images: Comparison, frames: range, in_logs: bool) -> tuple[list[Floats], Floats]:
+def _sum_frames(given: Comparison, frames: range, in_logs: bool) -> tuple[list[Floats], Floats]:
     """The signal and noise energies of each frame, and of each pixel over these frames."""
     of_frames = []
     for frame in frames:
-        x, y = images.reads["target"][frame](), images.reads["prediction"][frame]()
+        x, y = given.reads["target"][frame](), given.reads["prediction"][frame]()
         if frame == frames[0]:
             squares = np.empty((2, x.size))
             of_pixels = np.full(squares.shape, -math.inf) if in_logs else np.zeros(squares.shape)
@@ -47,10 +47,10 @@ def _sum_frames(images: Comparison, frames: range, in_logs: bool) -> tuple[list[
     return of_frames, of_pixels
 
 
-def _movie_decibels(images: Comparison, movie: range, in_logs: bool) -> list[Floats]:
+def _movie_decibels(given: Comparison, movie: range, in_logs: bool) -> list[Floats]:
     """The SNR of each frame, and of each pixel's trace."""
     tasks = [movie[i : i + _FRAMES_PER_TASK] for i in range(0, len(movie), _FRAMES_PER_TASK)]
-    parts = images.workers.map(lambda task: _sum_frames(images, task, in_logs), tasks)
+    parts = given.workers.map(lambda task: _sum_frames(given, task, in_logs), tasks)
     of_frames, of_pixels = next(parts)
     with np.errstate(all="ignore"):
         for frames, pixels in parts:
@@ -60,23 +60,23 @@ def _movie_decibels(images: Comparison, movie: range, in_logs: bool) -> list[Flo
         return [_decibels(*(own if in_logs else np.log(own))) for own in energies]
 
 
-def _fast_ratios(images: Comparison) -> _Ratios:
+def _fast_ratios(given: Comparison) -> _Ratios:
     of_frames: list[float] = []
     trace_totals, traces = [], 0
-    for first in range(0, len(images), images.frames):  # one movie for each depth
-        movie = range(first, first + images.frames)
+    for first in range(0, len(given), given.frames):  # one movie for each depth
+        movie = range(first, first + given.frames)
         try:
-            frames, of_traces = _movie_decibels(images, movie, in_logs=False)
+            frames, of_traces = _movie_decibels(given, movie, in_logs=False)
         except FloatingPointError:  # a square was too small for float64, but no logarithm is
-            frames, of_traces = _movie_decibels(images, movie, in_logs=True)
+            frames, of_traces = _movie_decibels(given, movie, in_logs=True)
         of_frames += frames.tolist()
         trace_totals.append(np.nansum(of_traces))
         traces += int(np.count_nonzero(~np.isnan(of_traces)))
     return _Ratios(of_frames, math.fsum(trace_totals) / traces if traces else math.nan)
 
 
-def _reference_ratios(images: Comparison) -> _Ratios:
-    x, y = (side.reshape(len(images) // images.frames, images.frames, -1) for side in images.arrays)
+def _reference_ratios(given: Comparison) -> _Ratios:
+    x, y = (side.reshape(len(given) // given.frames, given.frames, -1) for side in given.arrays)
     with np.errstate(all="ignore"):
         of_frames, of_traces = (
             _decibels(*np.log([(x**2).sum(axis), ((x - y) ** 2).sum(axis)])).ravel().tolist()
@@ -92,7 +92,7 @@ def _combined(ratios: _Ratios) -> list[float]:
 def _metric(name: str, title: str, formula: Callable[[_Ratios], float | Sequence[float]]) -> Metric:
     """The three SNRs are formulas over the same ratios, which are worked out once."""
     fast, reference = (
-        lambda images, find=find: formula(images.shared(find))
+        lambda given, find=find: formula(given.shared(find))
         for find in (_fast_ratios, _reference_ratios)
     )
     source = "AI4Life's calcium-imaging challenge"

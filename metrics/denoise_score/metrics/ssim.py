@@ -10,30 +10,28 @@ from denoise_score.metrics.metric import Metric, bounded, mean
 from denoise_score.metrics.ms_ssim import carries_ssim, shared_walk
 
 
-def fast(images: Comparison) -> float:
+def fast(given: Comparison) -> float:
     """The mean over all windows. A volume is read once, a window's depth of planes at a time."""
-    window = Window(images.rules["ssim_window"] == "gaussian", images.data_range)
-    if carries_ssim(images):
-        x, y = images.first()
-        return mean_ssim(window, [(x, y)], images.workers, known=images.shared(shared_walk)[0])
-    slab: deque[tuple[Plane, Plane]] = deque(
-        maxlen=1 if len(images) == 1 else taps(window.gaussian)
-    )
+    window = Window(given.rules["ssim_window"] == "gaussian", given.data_range)
+    if carries_ssim(given):
+        x, y = given.first()
+        return mean_ssim(window, [(x, y)], given.workers, known=given.shared(shared_walk)[0])
+    slab: deque[tuple[Plane, Plane]] = deque(maxlen=1 if len(given) == 1 else taps(window.gaussian))
     layers = []
-    for planes in images.each(lambda x, y: (x, y)):
+    for planes in given.each(lambda x, y: (x, y)):
         slab.append(planes)
         if len(slab) == slab.maxlen:
-            layers.append(mean_ssim(window, slab, images.workers))
+            layers.append(mean_ssim(window, slab, given.workers))
     return mean(layers)
 
 
-def reference(images: Comparison) -> float:
+def reference(given: Comparison) -> float:
     """By scikit-image."""
     from skimage.metrics import structural_similarity
 
-    is_box = images.rules["ssim_window"] == "box"
+    is_box = given.rules["ssim_window"] == "box"
     window = {"gaussian_weights": not is_box, "use_sample_covariance": is_box}
-    return bounded(structural_similarity(*images.arrays, data_range=images.data_range, **window))
+    return bounded(structural_similarity(*given.arrays, data_range=given.data_range, **window))
 
 
 SSIM = Metric(

@@ -21,7 +21,7 @@ def _writing(folder: Path) -> Iterator[None]:
 
 
 def require_writable(folder: Path) -> None:
-    """Find out before the work, not after it."""
+    """Create the output folder and check that it is writable, before any scoring starts."""
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         probe = _draft(folder / "probe")

@@ -89,7 +89,7 @@ def _usual_span(arrays: list[Floats]) -> list[float]:
 
 
 def panels(rows: list[Maps]) -> list[list[Panel]]:
-    """A prediction is on its target's scale, and each other kind on one scale for all rows."""
+    """Each row's pictures. A prediction has its target's colours; other columns share one scale."""
     error = _usual_span([np.abs(row.residual) for row in rows])[1] or 1.0
     decibels = _usual_span([row.spectrum for row in rows])
     lowest_ssim = -1.0 if any(row.ssim is not None and row.ssim.mean() < 0 for row in rows) else 0.0

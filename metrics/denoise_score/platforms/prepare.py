@@ -15,7 +15,7 @@ from denoise_score.inputs.cases import Case
 from denoise_score.inputs.challenge import Challenge, make_challenge, open_targets, unmet_needs
 from denoise_score.inputs.ground_truth import dataset_key
 from denoise_score.inputs.names import fold, some_of
-from denoise_score.inputs.submission import Image, Submission, pixel_faults
+from denoise_score.inputs.submission import Labelled, Submission, pixel_faults
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.comparison import own_range
 from denoise_score.outputs.folder import Content
@@ -40,7 +40,7 @@ def _range_faults(challenge: Challenge, case: Case, workers: Workers) -> tuple[F
     alone = replace(challenge, cases=[case], rules=replace(challenge.rules, metrics=fitting))
     try:
         evaluate(
-            Submission({case.target: Image(case.label, stack)}), alone, Scorer("fast", workers)
+            Submission({case.target: Labelled(case.label, stack)}), alone, Scorer("fast", workers)
         )
     except SetupError as error:
         return error.faults
@@ -54,7 +54,7 @@ def check_targets(
     faults: list[Fault] = []
     challenge = make_challenge(open_targets(path, faults, config), faults)
     files = challenge.targets.files
-    unreadable = pixel_faults([Image(target.label, target.stack) for target in files], workers)
+    unreadable = pixel_faults([Labelled(target.label, target.stack) for target in files], workers)
     faults += unreadable
     skipped = {fault.subject for fault in unreadable}
     cases = [case for case in challenge.cases if case.target.label not in skipped]

@@ -104,7 +104,7 @@ def decode_jpeg(data: bytes, tables: bytes | None = None, space: str | None = No
         plain += segment, coded
         noisy += segment, coded
         if code == _SCAN or (code in _RESTARTS and scans):
-            # If the scan stops between two restart intervals, the decoder takes this for the next.
+            # With a restart marker too, a scan that was cut at a restart also decodes differently.
             noisy += NOISE, bytes([0xFF, _RESTARTS[restarts % 8]]) + NOISE
     _require_all_scans(frames[0], scans)
 

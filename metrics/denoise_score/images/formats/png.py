@@ -67,7 +67,7 @@ def with_grey_palette(indices: Plane, palette: bytes) -> Plane:
 
 
 def _unfiltered(rows: memoryview, sides: Shape, bits: int, colour: int) -> Plane:
-    # Called grey, a palette image gives its indices.
+    # A palette image is labelled as grey, so that libpng returns its indices and not its colours.
     header = struct.pack(">IIBB3x", *sides[::-1], bits, _GREY if colour == _PALETTE else colour)
     parts = (b"IHDR", header), (b"IDAT", zlib.compress(rows, 0)), (b"IEND", b"")
     bare = b"".join([b"\x89PNG\r\n\x1a\n", *(_chunk(*part) for part in parts)])

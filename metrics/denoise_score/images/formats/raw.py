@@ -67,7 +67,7 @@ class Inflated:
 
     def __init__(self, path: Path, offset: int, size: int) -> None:
         self._path, self._size = path, size
-        # Where each chunk begins. An inflater takes 40 kB, so the two ends keep none.
+        # Each chunk's offset and zlib's state there (40 kB). None is kept at the start or the end.
         self._marks: list[tuple[int, Any]] = [(offset, None)]
         self._advancing = threading.Lock()
 

@@ -26,7 +26,7 @@ _PICTURE_COST = 8  # starting a decoder such as JPEG's takes about as long as so
 
 
 def stored_at(chain: Chain, page: Page, has_counts: bool) -> Places:
-    """The offset and the length of each strip or tile. A length that is not given is the most."""
+    """The offset and length of each strip or tile. A missing length reaches the file's end."""
     tags = page.tags
     starts = tags.get(324) or tags.get(273) or tags.get(513)
     lengths = tags.get(325) or tags.get(279) or tags.get(514)
@@ -83,7 +83,7 @@ class CodedPage:
         planes = 8 * FEW_PLANES * math.prod(encoding.shape[2:4])
         most = min(max(limits.ROOMY_TILE_BYTES, 4 * inside), max(limits.TILE_BYTES, planes))
         limits.require_at_most(most, encoding.tile_bytes, "bytes in one strip or tile")
-        if not encoding.is_simple:  # tiles may share their bytes only if they are few, as if blank
+        if not encoding.is_simple:  # only tiles of few bytes, as blank ones are, may share them
             stored = int(self._places[:, 1].clip(max=encoding.most_stored).sum())
             chain.unclaimed -= stored - encoding.nbytes // 16
             if chain.unclaimed < 0:
