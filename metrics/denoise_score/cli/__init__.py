@@ -95,6 +95,7 @@ def main(evaluate_by_default: bool = False, baked_targets: Path | None = None) -
         signal.signal(number, _stop)
     protect_streams()
     gc.freeze()  # so that the garbage collector never searches the imported modules
+    gc.set_threshold(100_000)  # nor, again and again, the rows of a large table
     # Freeing one large block makes glibc keep and reuse all smaller ones (see M_MMAP_THRESHOLD in
     # mallopt(3)). Otherwise every plane's buffers are fresh pages, which costs a fifth of a run.
     np.empty(31 * 2**20, np.uint8)

@@ -38,3 +38,8 @@ def to_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([columns, *(map(_cell, row) for row in rows)])
     return text.getvalue()
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """One row as `to_csv` writes it, without the line's end."""
+    return to_csv([], [cells]).strip("\r\n")
