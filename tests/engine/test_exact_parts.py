@@ -58,7 +58,7 @@ def test_means_of_far_pixels_of_both_signs(gaussian, sign, far, unit):
     x, y = (np.rint(side) * np.float64(unit) for side in images(11, 12))
     for side, size in ((x, far * unit), (y, sign * far * unit / 4)):
         side[5, 5], side[5, 7], side[2, 10], side[2, 11] = size, -size, size, -size
-    offsets = (700 * unit, 64 * unit), (100 * unit, -32 * unit)
+    offsets = (70 * unit, 64 * unit), (100 * unit, -32 * unit)
     window = Window(gaussian, 255 * unit, offsets=offsets, gain=4)
     moved_x, moved_y = (
         np.vectorize(Fraction)(side) - Fraction(sum(own))
@@ -165,6 +165,7 @@ def test_otsus_edges_are_the_exact_ones_rounded_up(low, high):
         ({-3.7: 1.0, 5: 0.9}, -3.7),
         ({0: 0.95, 4: 1.0}, 4),
         ({9: 1.0}, 9),
+        ({-5: 0.99, -1: 0.9, 2.6: 1.0, 6: 0.9}, 2.6),
         ({-11: 1.0}, -10),
         ({0: 0.5, 11: 1.0}, 10),
     ],
@@ -178,7 +179,7 @@ def test_micro_ssims_search_finds_the_highest_peak(peaks, best):
 
 
 @pytest.mark.parametrize("far", [1e30, -1e30])
-@pytest.mark.parametrize(("scale", "kind"), [(1e-300, "f8"), (1e-43, "f4"), (1e-39, "f8")])
+@pytest.mark.parametrize(("scale", "kind"), [(1e-300, "f8"), (1e-43, "f4"), (1e-200, "f8")])
 def test_micro_ssim_of_a_faint_prediction_with_one_far_pixel(far, scale, kind):
     x, y = images(1, 16, 17)
     x, y = x * 1e20, (y.astype(float) * scale).astype(kind)

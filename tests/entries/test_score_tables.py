@@ -43,6 +43,11 @@ def order(document):
         "\ufeffsep=,\r\n" + CLEAN.replace("\n", ",,\r\n") + ",,,,\r\n",
         f"Final results, phase 2\n\nEntry,CASE,PSNR (dB)\n{ROWS}",
         "entry,case,psnr\n" + "".join(reversed(ROWS.splitlines(True))),
+        *(
+            f"{index},entry,case,psnr\n"
+            + "".join(f"{i},{it}\n" for i, it in enumerate(ROWS.split()))
+            for index in ("X", "...1", "level_0")
+        ),
         CLEAN.replace("b,c0", "entry,case,psnr\nb,c0"),
         ",entry,case,psnr,by\n" + "".join(f"{i},{it},me\n" for i, it in enumerate(ROWS.split())),
     ],
@@ -224,3 +229,26 @@ def test_released_results_rank_as_their_stored_leaderboard(data, tmp_path, witho
         assert list(ours) == list(theirs)
         ends = {key: approx(theirs[key], abs=0.5) for key in ("score_low", "score_high")}
         assert ours == {key: approx(it, abs=2e-6) for key, it in theirs.items()} | ends
+
+
+@pytest.mark.parametrize("hard_plane", ["", "shy,c{0},0,\n"])
+def test_an_entry_that_lacks_a_plane_is_unranked(table, tmp_path, hard_plane):
+    rows = hard_plane + "shy,c{0},1,30\nall,c{0},0,10\nall,c{0},1,31\nall,c{0},2,\n"
+    text = "entry,case,plane,psnr\n" + "".join(map(rows.format, range(5)))
+    document = rank_scores(table(text), tmp_path / "board")
+    assert order(document) == [("all", 20.5)]
+    assert "missing case" in document["unranked"][0]["reason"]
+
+
+def test_a_planes_csv_that_lacks_a_plane_is_unranked(tmp_path):
+    for entry, rows in (("shy", "c,0,30\n"), ("all", "c,0,31\nc,1,10\n")):
+        (tmp_path / "in" / entry).mkdir(parents=True)
+        (tmp_path / "in" / entry / "planes.csv").write_text(f"case,plane,psnr\n{rows}")
+    assert order(rank_scores(tmp_path / "in", tmp_path / "board")) == [("all", 20.5)]
+
+
+def test_names_that_look_like_our_guard_read_back(tmp_path):
+    frame = pandas.DataFrame({"entry": ["=x", "''=x"], "case": "c", "SI.PSNR": [1.0, 2.0]})
+    first = denoise_score.rank(frame, output=tmp_path).table
+    assert (len(first), "si_psnr" in first) == (2, True)
+    assert denoise_score.rank(tmp_path / "scores.csv").table.equals(first)

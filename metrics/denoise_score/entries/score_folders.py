@@ -52,6 +52,7 @@ class _Stored:
     metrics: list[str]
     planes: dict[Case, Floats]
     document: _Document
+    has_planes: bool = False
 
     def dataset_means(self) -> dict[Case, Floats]:
         """Its scores as a metrics.json without cases has them."""
@@ -106,6 +107,7 @@ def _read_entry(path: Path) -> _Stored:
         raise SubmissionError(Fault(json_file.name, "unreadable scores", detail)) from error
     if planes_file.is_file():
         stored.metrics, stored.planes = _read_planes(planes_file)
+        stored.has_planes = True
         means = np.mean(list(stored.dataset_means().values()), axis=0)[0]
         ours = dict(zip(stored.metrics, means, strict=True))
         for name, theirs in stored.document.aggregates.items():
@@ -173,6 +175,8 @@ def read_score_folders(folder: Path, output: Path | None, notes: list[str]) -> G
         for case, own in (stored.dataset_means() if without_cases else stored.planes).items():
             planes = np.column_stack([own, np.full(len(own), np.nan)])[:, columns]
             gathered.rows.setdefault(name, {})[case] = mean_of_planes(planes).tolist()
+            if stored.has_planes and not without_cases:
+                gathered.note_planes(name, case, np.arange(len(planes), dtype=float), planes)
             if len(planes) > 1:
                 gathered.frames[name, case] = frame_scores(planes, stored.frame_of(case))
     return gathered

@@ -1,5 +1,6 @@
 """Reads all entries' scores from one table: the organiser's own, challengeR's, or scores.csv."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import replace
@@ -28,6 +29,11 @@ _PLACES = ("rank", "rank_low", "rank_high", "score_low", "score_high", "first_pl
 _FACTS = ("signature", "targets", "rank_by", "lower_is_better", "cause", "reason")  # of scores.csv
 
 
+def _counts_rows(sheet: Sheet, column: str) -> bool:
+    """Whether this is the index that R or pandas wrote, and then read back under such a heading."""
+    return bool(re.fullmatch(r"X|\.\.\.1|level_0", sheet.headings.get(column, "")))
+
+
 def metric_columns(sheet: Sheet, notes: list[str]) -> dict[str, str]:
     """The name of the metric in each column that holds scores."""
     ours = {plain_name(it.title): name for name, it in METRICS.items()} | {n: n for n in METRICS}
@@ -37,6 +43,8 @@ def metric_columns(sheet: Sheet, notes: list[str]) -> dict[str, str]:
         if column not in _NAMES + _PLACES + _FACTS and not sheet.headings[column].endswith(BY_FRAME)
     ]
     found = [column for column in others if column in ours or sheet.has_numbers(column)]
+    if _counts_rows(sheet, first := next(iter(sheet.cells))):
+        others, found = ([it for it in own if it != first] for own in (others, found))
     if words := [sheet.headings[column] for column in others if column not in found]:
         if not found:
             sheet.numbers(others[-1])  # names the first cell that is no number, if there is one
@@ -95,9 +103,15 @@ def _add_rows(gathered: Gathered, sheet: Sheet, entries: list[str], columns: lis
         rows_of[entries[row], case].append(row)
     by_frame = [plain_name(sheet.headings[column] + BY_FRAME) for column in columns]
     has_frames, listed = set(by_frame) <= set(sheet.cells), values.tolist()
-    planes = sheet.numbers("plane") if "plane" in sheet.cells else np.zeros(len(entries))
+    planes = (
+        np.nan_to_num(sheet.numbers("plane"), nan=-1)
+        if "plane" in sheet.cells
+        else np.zeros(len(entries))
+    )
     for (entry, case), rows in rows_of.items():
         scores = listed[rows[0]]
+        if "plane" in sheet.cells:
+            gathered.note_planes(entry, case, planes[rows], values[rows])
         if len(rows) > 1:
             if len(set(planes[rows])) < len(rows):
                 detail = (
@@ -120,7 +134,8 @@ def read_score_table(source: Any, notes: list[str]) -> Gathered:
     renamed = {old: new for old, new in _CHALLENGER.items() if new not in sheet.cells}
     sheet = replace(sheet, cells={renamed.get(n, n): it for n, it in sheet.cells.items()})
     if "entry" not in sheet.cells:
-        detail = f"expected a column called entry or alg_name, found {', '.join(sheet.cells)}"
+        found = ", ".join(filter(None, sheet.headings.values()))
+        detail = f"expected a row for each entry and case, and a column called entry; found {found}"
         raise SetupError(Fault(sheet.source, "no headings", detail))
     entries = sheet.text("entry", lambda name: unicodedata.normalize("NFC", name))
     if "" in entries:

@@ -19,7 +19,7 @@ from denoise_score.errors import Fault, SetupError
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 30
 _NO_SCORE = {"", "-", "na", "n/a", "#n/a", "<na>", "null", "none"}  # float() reads "nan" and "inf"
-_FORMULA_GUARD = re.compile(r"^'(?= *[-=+@\t\r\n])")  # which our own CSV files put before a name
+_FORMULA_GUARD = re.compile(r"^'(?=[ ']*[-=+@\t\r\n])")  # our CSV files put it before a name
 
 
 @dataclass(frozen=True)
@@ -153,11 +153,17 @@ def read_sheet(path: Path, landmarks: Collection[str]) -> Sheet:
                 break
         else:
             found = text.lstrip().partition("\n")[0].strip()[:100]
-            detail = f"expected a row with {' or '.join(landmarks)}; the file begins {found!r}"
+            detail = (
+                f"expected a row with {' or '.join(landmarks)}, and commas, semicolons or tabs "
+                f"between its cells; the file begins {found!r}"
+            )
             raise SetupError(Fault(str(path), "no headings", detail))
     width = max(at for at, heading in enumerate(header, 1) if heading.strip())
     for at, row in rows.items():
         if len(row) > width and "".join(row[width:]).strip():
-            detail = f"found more than the {width} that have headings; is a comma not in quotes?"
+            detail = (
+                f"found more than the {width} that have headings; put names that hold a "
+                f"{delimiter!r} in quotes and, in R, write with row.names = FALSE"
+            )
             raise SetupError(Fault(f"{path}, row {at}", "too many cells", detail))
     return _sheet(str(path), header, rows, delimiter)

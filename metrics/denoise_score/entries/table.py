@@ -1,5 +1,7 @@
 """Gathers entries' scores, wherever they come from, into the table that is ranked."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -23,17 +25,36 @@ class Gathered:
         metrics: The names of the scores in each row of `rows`.
         rows: By entry and case, a score for each metric. NaN marks a missing one.
         frames: By entry and case, scores by frame and metric, where they are known.
+        planes: By entry and case, for each metric, the numbers of the planes that have a score.
     """
 
     metrics: list[str]
     rows: dict[str, dict[Case, Sequence[float]]] = field(default_factory=dict)
     frames: dict[tuple[str, Case], Floats] = field(default_factory=dict)
+    planes: dict[tuple[str, Case], list[set[float]]] = field(default_factory=dict)
     unranked: dict[str, Unranked] = field(default_factory=dict)
     signature: str | None = None
     targets: str | None = None
     rank_by: Sequence[str] = ()
     lower_is_better: Sequence[str] = ()
     groups: str | None = None
+
+    def note_planes(self, entry: str, case: Case, numbers: Floats, scores: Floats) -> None:
+        """Record which planes have a score, given their numbers and their scores by metric."""
+        self.planes[entry, case] = [set(numbers[own].tolist()) for own in ~np.isnan(scores.T)]
+
+    def void_partial_cases(self) -> None:
+        """Take away a case's score if it lacks a plane that another entry has a score for.
+
+        Otherwise leaving out the hard planes would raise an entry's mean.
+        """
+        wanted: dict[tuple[Case, int], set[float]] = defaultdict(set)
+        for (_, case), by_metric in self.planes.items():
+            for column, numbers in enumerate(by_metric):
+                wanted[case, column] |= numbers
+        for (entry, case), by_metric in self.planes.items():
+            is_whole = [own == wanted[case, column] for column, own in enumerate(by_metric)]
+            self.rows[entry][case] = np.where(is_whole, self.rows[entry][case], np.nan).tolist()
 
 
 class Choices(NamedTuple):
@@ -46,8 +67,8 @@ class Choices(NamedTuple):
 
 def plain_name(heading: str) -> str:
     """What all spellings of a heading share: "SI-PSNR (dB)" and "si_psnr" give the same."""
-    words = fold(heading).replace("(db)", "").replace("[db]", "").replace("-", " ").split()
-    return "_".join(words)
+    words = fold(heading).replace("(db)", "").replace("[db]", "")
+    return "_".join(re.split(r"[-.\s]+", words.strip("-. \t\r\n")))  # R writes "SI.PSNR"
 
 
 def unranked_for(error: SubmissionError) -> Unranked:
@@ -123,7 +144,9 @@ def _columns(
 
 def _missing(gathered: Gathered, cases: list[Case], metrics: list[str]) -> Unranked:
     labels = ["/".join(filter(None, (case.dataset, case.name))) or "the mean" for case in cases]
-    detail = f"expected a finite score in {' and '.join(metrics)} for every case in the table"
+    detail = (
+        f"expected a finite score in {' and '.join(metrics)} for every case and plane in the table"
+    )
     holders = [entry for entry, rows in gathered.rows.items() if cases[0] in rows]
     if len(holders) == 1 < len(gathered.rows):
         detail += f"; only {holders[0]} has a row for {labels[0]}, so check how that is spelt"
@@ -139,6 +162,7 @@ def _require_entries(ranked: Sequence[str], unranked: Mapping[str, Unranked]) ->
 def table_of(gathered: Gathered, choices: Choices, notes: list[str]) -> Scores:
     """The table of the entries that have every case. The order of the rows does not matter."""
     _require_entries(list(gathered.rows), gathered.unranked)
+    gathered.void_partial_cases()
     columns, rank_by = _columns(gathered, choices, notes)
     cases = sorted(set().union(*gathered.rows.values()), key=lambda it: (it.dataset, it.origin, it))
     deciding = [gathered.metrics.index(name) for name in rank_by]

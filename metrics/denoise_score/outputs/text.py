@@ -28,7 +28,7 @@ def to_json(document: object) -> str:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+    if isinstance(value, str) and value.lstrip(" '").startswith(_FORMULA_STARTS):
         return f"'{value}"  # or a spreadsheet would run it
     return None if isinstance(value, float) and math.isnan(value) else value
 
