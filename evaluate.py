@@ -1,11 +1,13 @@
 """The container's entry point: scores /input and writes /output/metrics.json."""
 
+import gc
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
     here = Path(__file__).resolve().parent
     sys.path.insert(0, str(here / "metrics"))  # so that a clone runs without being installed
+    gc.set_threshold(100_000)  # or the garbage collector would run all through the imports
 
     from denoise_score.cli import main
 

@@ -60,7 +60,7 @@ def describe(*planes: Plane) -> list[int]:
 def typical_value(plane: Plane) -> float:
     """A cheap guess at the plane's level. A bad guess costs time, and never accuracy."""
     height, width = plane.shape
-    return float(sorted(plane.item(height * i // 4, width * i // 4) for i in (1, 2, 3))[1])
+    return float(sorted([plane.item(height * i // 4, width * i // 4) for i in (1, 2, 3)])[1])
 
 
 def sums(

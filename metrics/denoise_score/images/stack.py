@@ -103,7 +103,7 @@ def require_real(dtype: np.dtype[Any]) -> None:
 def require_sane(shape: Shape) -> None:
     """Refuse a declared shape that even arithmetic would be slow on, or go wrong on."""
     limits.require_at_most(limits.AXES, len(shape), "axes")
-    if not all(0 <= length < 2**63 for length in shape):
+    if shape and not 0 <= min(shape) <= max(shape) < 2**63:
         raise damaged("its header gives an impossible size")
     if 0 in shape:
         raise RefusedError("empty image", f"its shape is {shape}")

@@ -74,5 +74,7 @@ def open_stack(
         if not kind:
             found = f"found {'other bytes' if start else 'an empty file'}; write or upload it again"
             raise RefusedError("not an image", f"expected one of {', '.join(FORMATS)}; {found}")
-        image = Unopened(kind, path, start, budget or Budget(), locate or path.parent.joinpath)
-        return _reader(FORMATS[kind].module)(image)
+        locate = locate or (lambda name: path.parent / name)
+        return _reader(FORMATS[kind].module)(
+            Unopened(kind, path, start, budget or Budget(), locate)
+        )

@@ -18,18 +18,21 @@ from denoise_score.images.stack import Stack, Unopened
 _last: list[tuple[object, list[tuple[int, bytes]], Callable[[Path], Stack]]] = []
 
 
+def _holds(image: Unopened, seen: list[tuple[int, bytes]]) -> bool:
+    """Whether the file has these bytes at these offsets."""
+    if not (rest := [(at, data) for at, data in seen if not image.start.startswith(data, at)]):
+        return True
+    with open(image.path, "rb") as file:
+        return all(file.seek(at) == at and file.read(len(data)) == data for at, data in rest)
+
+
 def read_header(image: Unopened) -> Stack:
     """Read and check the header of every page."""
+    setting = os.stat(image.path).st_size, image.budget.sizes
+    for last_setting, seen, stack_at in _last:
+        if setting == last_setting and _holds(image, seen):
+            return stack_at(image.path)
     with open(image.path, "rb") as file:
-
-        def holds(offset: int, data: bytes) -> bool:
-            file.seek(offset)
-            return file.read(len(data)) == data
-
-        setting = os.fstat(file.fileno()).st_size, image.budget.sizes
-        for last_setting, seen, stack_at in _last:
-            if setting == last_setting and all(holds(*part) for part in seen):
-                return stack_at(image.path)
         stack_at = read_layout(chain := Chain(file, image.budget))
     _last[:] = [(setting, chain.seen, stack_at)] if chain.seen else []
     return stack_at(image.path)
