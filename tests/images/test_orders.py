@@ -54,7 +54,7 @@ def test_a_label_alone_moves_no_plane(bench, shape, axes):
     "shape",
     [(64, 64, n) for n in (2, 5, 8, 16, 32, 63, 100)]
     + [(256, 256, 64), (200, 300, 64), (300, 200, 32), (24, 32, 5), (8, 8, 3), (1000, 100, 16)]
-    + [(20, 30, 16), (5, 48, 64, 8), (610, 340, 103)],
+    + [(40, 60, 32), (5, 48, 64, 8), (610, 340, 103)],
 )
 def test_arrays_that_may_be_channels_last_need_axes(shape):
     x = np.broadcast_to(np.arange(shape[-1], dtype=np.uint8), shape)
@@ -64,7 +64,15 @@ def test_arrays_that_may_be_channels_last_need_axes(shape):
 
 @pytest.mark.parametrize(
     "shape",
-    [(1997, 16, 16), (1000, 64, 32), (9, 128, 128), (16, 16, 16), (30, 30, 8, 1), (9, 64, 32)],
+    [
+        (1997, 16, 16),
+        (11, 11, 12),
+        (1000, 64, 32),
+        (9, 128, 128),
+        (16, 16, 16),
+        (30, 30, 8, 1),
+        (9, 64, 32),
+    ],
 )
 def test_ordinary_stacks_need_no_axes(shape):
     x = np.indices(shape).sum(0) if shape[-1] > 1 else np.indices((30, 30, 8)).sum(0)[..., None]

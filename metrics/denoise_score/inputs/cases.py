@@ -17,6 +17,7 @@ from denoise_score.metrics.comparison import Role
 from denoise_score.rules import Rules
 
 _LEAST_USUAL_SIDE = 8
+_LEAST_SIDE_OF_ANY_CHANNELS = 32  # a smaller image has at most half as many channels as its side
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,8 @@ def _may_be_channels_last(stack: Stack, is_volume: bool) -> bool:
         return True
     # Writers that invent labels call the axis in front of Y a channel, so T or Z is meant.
     if is_volume or stack.labels.endswith(("TYX", "ZYX")):
+        return False
+    if min(a, b) < min(2 * c, _LEAST_SIDE_OF_ANY_CHANNELS):
         return False
     is_tall = b / c > min(max(a / b, b / a), 3) and (c <= 64 or b >= 2 * c)
     return a == b != c or (c <= a and is_tall)
