@@ -63,7 +63,7 @@ def _layout_rows() -> Iterator[list[object]]:
 
     plain, deflate = volume("plain"), volume("deflate", compression="zlib")
     yield _row("Fortran order", volume("fortran"), plain)
-    yield _row("planes as interleaved samples", volume("samples", planarconfig="contig"), plain)
+    yield _row("planes as interleaved components", volume("samples", planarconfig="contig"), plain)
     for title, options in {
         "full-depth tiles": {"volumetric": True, "tile": (400, 128, 128)},
         "16 x 16 tiles": {"tile": (16, 16)},

@@ -1,9 +1,12 @@
 """Where a TIFF page's pixels are, and how to decode one plane of them."""
 
+import contextlib
 import functools
 import itertools
 import math
 import operator
+import os
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -23,6 +26,13 @@ Places: TypeAlias = tuple[Shape, Shape]  # the offsets of strips or tiles, and t
 
 _JPEG_TABLES = 347
 _PICTURE_COST = 8  # starting a decoder such as JPEG's takes about as long as so many other tiles
+_SMALL_TILE_BYTES = 4096
+
+
+@functools.cache
+def _one_at_a_time(_process: int) -> threading.Lock:
+    """Small tiles spend their time in Python, where threads would only slow each other down."""
+    return threading.Lock()  # one for each process, since a fork may copy it while it is held
 
 
 def stored_at(chain: Chain, page: Page, has_counts: bool) -> Places:
@@ -120,4 +130,6 @@ class CodedPage:
                     yield top, left, values.transpose(0, 3, 1, 2).reshape(-1, *inside[1:3])
                     del data, values  # before the next tile is decoded
 
-        return gather(pieces(), (depth * components, height, width), encoding.dtype)
+        is_small = encoding.tile_bytes <= _SMALL_TILE_BYTES
+        with _one_at_a_time(os.getpid()) if is_small else contextlib.nullcontext():
+            return gather(pieces(), (depth * components, height, width), encoding.dtype)
