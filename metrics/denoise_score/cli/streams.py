@@ -24,8 +24,9 @@ class _Forgiving(io.FileIO):
 def protect_streams() -> None:
     """Replace this process's stdout and stderr with ones on which no write fails."""
     for name in ("stdout", "stderr"):
+        is_redirected = getattr(sys, name) is not getattr(sys, f"__{name}__")  # within Python
         old = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
-        if not old.isatty():
+        if not (is_redirected or old.isatty()):
             raw = io.BufferedWriter(_Forgiving(os.dup(old.fileno()), "w"))
             setattr(sys, name, io.TextIOWrapper(raw, old.encoding, old.errors, line_buffering=True))
 
