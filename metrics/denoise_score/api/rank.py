@@ -8,9 +8,9 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from denoise_score.engine.workers import Workers
+from denoise_score.api.score import make_scorer
 from denoise_score.errors import Fault, SetupError
 from denoise_score.inputs.challenge import open_challenge
 from denoise_score.metrics.metric import Engine
@@ -252,7 +252,7 @@ def rank(
 
     _require_choice("method", method, list(METHODS))
     _require_choice("overall", overall, OVERALLS)
-    _require_choice("engine", engine, get_args(Engine))
+    scorer = make_scorer(engine, workers)
     if seed < 0:
         raise SetupError(Fault("seed", "bad value", f"expected 0 or more, found {seed}"))
     rules |= {"rank_by": rank_by, "groups": groups}
@@ -267,7 +267,6 @@ def rank(
         source, rules = Table(given, lower_is_better), parse_options(**rules) | columns
     else:
         paths = given if isinstance(given, Path) else list(map(Path, given))
-        scorer = Scorer(engine, Workers.up_to(workers))
         source = Entries(paths, Path(ground_truth), scorer, scheduler)
         rules = parse_options(**rules)
     rules_file, folder = (None if it is None else Path(it) for it in (config, output))

@@ -21,7 +21,8 @@ from denoise_score.rules import Rules, parse_options
 from denoise_score.scoring import Scorer
 
 
-def _scorer(engine: Engine, workers: int | None) -> Scorer:
+def make_scorer(engine: Engine, workers: int | None) -> Scorer:
+    """A scorer from the keywords that every function takes, once they are checked."""
     if engine not in get_args(Engine):
         detail = f"expected 'fast' or 'reference', found {engine!r}"
         raise SetupError(Fault("engine", "bad value", detail))
@@ -52,7 +53,7 @@ def score(
         SubmissionError: The submission is at fault.
         SetupError: The targets or the rules are at fault.
     """
-    overrides, scorer = parse_options(**rules), _scorer(engine, workers)
+    overrides, scorer = parse_options(**rules), make_scorer(engine, workers)
     rules_file = None if config is None else Path(config)
     challenge = open_challenge(Path(ground_truth), rules_file, overrides, dataset)
     return evaluate(Path(submission), challenge, scorer)
@@ -74,5 +75,5 @@ def score_arrays(
         challenge = make_challenge(Targets(GroundTruth(rules), [ours]), faults)
     with collecting(SubmissionError) as faults, noting(faults, "prediction"):
         theirs = Labelled("prediction", fit(open_array(prediction), ours.stack, ours.channels_last))
-    result = evaluate(Submission({ours: theirs}), challenge, _scorer(engine, workers))
+    result = evaluate(Submission({ours: theirs}), challenge, make_scorer(engine, workers))
     return mean([case.means[0] for case in result.cases])

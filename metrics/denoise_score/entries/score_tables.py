@@ -1,6 +1,5 @@
 """Reads all entries' scores from one table: the organiser's own, challengeR's, or scores.csv."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import replace
@@ -21,17 +20,13 @@ from denoise_score.entries.table import (
 from denoise_score.errors import Fault, SetupError
 from denoise_score.inputs.names import fold, some_of
 from denoise_score.metrics import METRICS
+from denoise_score.outputs.leaderboard import INTERVALS
 from denoise_score.ranking.table import BY_FRAME, Case, Unranked
 
 _CHALLENGER = {"alg_name": "entry", "task": "dataset"}
 _NAMES = ("entry", "dataset", "case", "group", "plane", "id", "index")
-_PLACES = ("rank", "rank_low", "rank_high", "score_low", "score_high", "first_place_share")
+_PLACES = ("rank", *INTERVALS)  # of leaderboard.csv
 _FACTS = ("signature", "targets", "rank_by", "lower_is_better", "cause", "reason")  # of scores.csv
-
-
-def _counts_rows(sheet: Sheet, column: str) -> bool:
-    """Whether this is the index that R or pandas wrote, and then read back under such a heading."""
-    return bool(re.fullmatch(r"X|\.\.\.1|level_0", sheet.headings.get(column, "")))
 
 
 def metric_columns(sheet: Sheet, notes: list[str]) -> dict[str, str]:
@@ -43,8 +38,6 @@ def metric_columns(sheet: Sheet, notes: list[str]) -> dict[str, str]:
         if column not in _NAMES + _PLACES + _FACTS and not sheet.headings[column].endswith(BY_FRAME)
     ]
     found = [column for column in others if column in ours or sheet.has_numbers(column)]
-    if _counts_rows(sheet, first := next(iter(sheet.cells))):
-        others, found = ([it for it in own if it != first] for own in (others, found))
     if words := [sheet.headings[column] for column in others if column not in found]:
         if not found:
             sheet.numbers(others[-1])  # names the first cell that is no number, if there is one

@@ -17,6 +17,7 @@ from denoise_score.entries.table import plain_name
 from denoise_score.errors import Fault, SetupError
 
 _DELIMITERS = ",;\t|"
+_INDEX_HEADINGS = ("X", "...1", "level_0")  # what R and pandas call an index that they read back
 _MOST_TITLE_ROWS = 30
 _NO_SCORE = {"", "-", "na", "n/a", "#n/a", "<na>", "null", "none"}  # float() reads "nan" and "inf"
 _FORMULA_GUARD = re.compile(r"^'(?=[ ']*[-=+@\t\r\n])")  # our CSV files put it before a name
@@ -98,8 +99,11 @@ def _number(cell: str) -> float | None:
 def _sheet(
     source: str, header: Sequence[str], rows: dict[int, Sequence[Any]], delimiter: str = ","
 ) -> Sheet:
-    """Columns without a heading, such as the index that R and pandas write, are dropped."""
+    """Columns without a heading are dropped, and so is the index that R and pandas write."""
     names = [plain_name(re.sub(r"^Unnamed: \d+$", "", heading)) for heading in header]
+    first = next((at for at, name in enumerate(names) if name), 0)
+    if names and header[first].strip() in _INDEX_HEADINGS:
+        names[first] = ""
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise SetupError(Fault(source, "repeated column", f"found {twice[0]!r} twice; remove one"))
     if not rows:

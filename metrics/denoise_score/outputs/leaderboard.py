@@ -13,19 +13,19 @@ from denoise_score.ranking.bootstrap import DRAWS
 from denoise_score.ranking.verdict import units_in_words, verdict_of
 from denoise_score.version import __version__
 
-_INTERVALS = ("score_low", "score_high", "rank_low", "rank_high", "first_place_share")
+INTERVALS = ("score_low", "score_high", "rank_low", "rank_high", "first_place_share")
 
 
 def _key(metric: str) -> str:
     """A user's table may call a metric "score", which is also one of our own keys."""
-    return f"mean_{metric}" if metric in ("score", *_INTERVALS) else metric
+    return f"mean_{metric}" if metric in ("score", *INTERVALS) else metric
 
 
 def records(board: Board) -> list[dict[str, Any]]:
     """One flat record for each ranked entry. The intervals are None if there are too few cases."""
     listed = []
     for at, entry in enumerate(board.scores.entries):
-        intervals: list[Any] = [None] * len(_INTERVALS)
+        intervals: list[Any] = [None] * len(INTERVALS)
         if board.stability and board.rank_intervals is not None:
             intervals = [
                 *board.stability.score_intervals[at].tolist(),
@@ -36,7 +36,7 @@ def records(board: Board) -> list[dict[str, Any]]:
             {"rank": int(board.ranks[at]), "entry": entry}
             | {_key(name): float(means[at]) for name, means in board.scores.means.items()}
             | {"score": float(board.standing.values[0, at])}
-            | dict(zip(_INTERVALS, intervals, strict=True))
+            | dict(zip(INTERVALS, intervals, strict=True))
         )
     return listed
 
