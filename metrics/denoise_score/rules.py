@@ -4,6 +4,7 @@ To add a rule, add a field to `Rules`. Its key, flag, keyword and signature all 
 """
 
 import contextlib
+import json
 import numbers
 import re
 import tomllib
@@ -22,6 +23,16 @@ RULES_VERSION = 2  # goes up when the same rules and pixels would give another s
 
 Names: TypeAlias = tuple[str, ...]
 DataRange: TypeAlias = str | float | tuple[float, float]
+
+
+class Interface(NamedTuple):
+    """Where an algorithm's container reads below /input, and writes below /output."""
+
+    input: str = "images/image-stack-unstructured-noise"
+    output: str = "images/image-stack-denoised"
+
+
+_MDC24_INTERFACE = Interface()
 
 
 def _bad(value: object, expected: str) -> RefusedError:
@@ -92,6 +103,18 @@ def _groups(value: object) -> str:
     return value.strip()
 
 
+def _interface(value: object) -> Interface:
+    table = value._asdict() if isinstance(value, Interface) else value
+    if isinstance(table, str):
+        table = dict(item.partition("=")[::2] for item in _items(re.sub(r"\s*=\s*", "=", table)))
+    if isinstance(table, Mapping) and table and set(table) <= set(Interface._fields):
+        # The platform shows these folders with /input or /output in front.
+        folders = {key: str(it).removeprefix(f"/{key}/").strip("/") for key, it in table.items()}
+        if all(re.fullmatch(r"[\w-]+(/[\w-]+)*", it, re.ASCII) for it in folders.values()):
+            return Interface(**folders)
+    raise _bad(value, 'folders such as {input = "images/noisy", output = "images/denoised"}')
+
+
 def _flag(value: object) -> bool:
     return _word(value, ("true", "false")) == "true"
 
@@ -130,6 +153,10 @@ class Rules:
     ] = ()
     publish_cases: Annotated[bool, Rule(_flag, "Put each case in metrics.json.", "never")] = False
     groups: Annotated[str | None, Rule(_groups, "A case's specimen, as in '{group}_*'.")] = None
+    interface: Annotated[
+        Interface,
+        Rule(_interface, "A container's folders: input=images/a,output=images/b.", "never", True),
+    ] = _MDC24_INTERFACE
     datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def of(self, dataset: str) -> "Rules":
@@ -157,8 +184,18 @@ class Rules:
             ):
                 parts.append(f"{key}:{_spell(value)}")
         for name, own in sorted(self.datasets.items()):
-            parts += [f"{name}.{key}:{_spell(value)}" for key, value in sorted(own.items())]
+            signed = sorted(key for key in own if RULES[key].signed != "never")
+            parts += [f"{name}.{key}:{_spell(own[key])}" for key in signed]
         return "|".join(parts)
+
+    def as_toml(self) -> str:
+        """The text of a challenge.toml that gives these rules."""
+        changed = {key: it for key in RULES if (it := getattr(self, key)) != getattr(Rules, key)}
+        lines = [f"{key} = {_toml(value)}" for key, value in changed.items()]
+        for name, own in sorted(self.datasets.items()):
+            lines += ["", f"[datasets.{_toml(name)}]"]
+            lines += [f"{key} = {_toml(value)}" for key, value in own.items()]
+        return "\n".join(lines) + "\n"
 
 
 RULES: dict[str, Rule] = {
@@ -170,6 +207,12 @@ def _spell(value: object) -> str:
     if isinstance(value, tuple):
         return ",".join(map(_spell, value))
     return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
+
+
+def _toml(value: Any) -> str:
+    if hasattr(value, "_asdict"):
+        return "{" + ", ".join(f"{key} = {_toml(it)}" for key, it in value._asdict().items()) + "}"
+    return json.dumps(value, ensure_ascii=False)  # TOML writes its other values as JSON does
 
 
 def _parse(

@@ -9,31 +9,12 @@ from denoise_score.advice import Advice, gather
 from denoise_score.advice.intensity import clipped, constant, inverted
 from denoise_score.advice.picked_planes import PickedPlane, spread, thumbnail
 from denoise_score.engine.workers import Workers
-from denoise_score.images.stack import Stack
-from denoise_score.inputs.names import some_of
 from denoise_score.inputs.submission import Submission
 from denoise_score.metrics.moments import rough_moments
 
 _PICKS = 24
 _SAME_BUT_FOR_SCALE = 1 - 1e-9
 _USUAL_CONTRAST = (1 / 20, 3)  # of a denoised plane, as a share of the noisy one's
-
-
-def _rejection(stack: Stack) -> tuple[str, str] | None:
-    """What Grand Challenge's importer would reject in this output, and the remedy."""
-    if stack.format == "TIFF" and not stack.has_resolution_unit:
-        remedy = "Save it with tifffile.imwrite(path, image, resolutionunit=2)."
-        return "a TIFF without a resolution unit", remedy
-    if stack.format == "MetaImage" and len(stack.shape) - (stack.components > 1) >= 5:
-        return "an MHA of five or more dimensions", "Save it as TIFF."
-    return ("a .npy file", "Save it as TIFF.") if stack.format == "NumPy" else None
-
-
-def _import_warnings(submission: Submission) -> Iterator[Advice]:
-    found = {name: _rejection(stack) for name, stack in submission.predictions.values()}
-    for what, remedy in dict.fromkeys(filter(None, found.values())):
-        names = some_of([name for name in found if found[name] == (what, remedy)])
-        yield Advice(f"Grand Challenge rejects {what}", f"Found: {names}.", remedy)
 
 
 def _look(pick: PickedPlane) -> Iterator[Advice | None]:
@@ -69,4 +50,4 @@ def warnings(submission: Submission, workers: Workers) -> list[Advice]:
         for noisy, (name, stack) in files
         for index in spread(range(stack.count), min(3, _PICKS // len(files)))
     ]
-    return [*_import_warnings(submission), *gather(_look, picks, workers)]
+    return gather(_look, picks, workers)

@@ -1,6 +1,7 @@
 """Scores files or arrays from Python. Nothing is printed, and no input is changed."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -34,7 +35,7 @@ def score(
     ground_truth: str | os.PathLike[str],
     *,
     config: str | os.PathLike[str] | None = None,
-    dataset: str | None = None,
+    dataset: str | Sequence[str] | None = None,
     engine: Engine = "fast",
     workers: int | None = None,
     **rules: object,
@@ -43,7 +44,7 @@ def score(
 
     Args:
         config: A rules file to use in place of the ground truth's own challenge.toml.
-        dataset: The one dataset to score; by default, all.
+        dataset: The dataset or datasets to score; by default, all.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
         rules: Any key of challenge.toml, such as `metrics=["psnr"]` or `data_range=255`. These
@@ -55,7 +56,8 @@ def score(
     """
     overrides, scorer = parse_options(**rules), make_scorer(engine, workers)
     rules_file = None if config is None else Path(config)
-    challenge = open_challenge(Path(ground_truth), rules_file, overrides, dataset)
+    datasets = [dataset] if isinstance(dataset, str) else dataset or ()
+    challenge = open_challenge(Path(ground_truth), rules_file, overrides, datasets)
     return evaluate(Path(submission), challenge, scorer)
 
 

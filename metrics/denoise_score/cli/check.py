@@ -17,7 +17,7 @@ from denoise_score.inputs.submission import open_submission, pixel_faults
 @click.option("--like", type=PATH, required=True, help="The noisy inputs: a folder or one file.")
 @dataset_option
 @workers_option
-def check(submission: Path, like: Path, dataset: str | None, workers: Workers) -> None:
+def check(submission: Path, like: Path, datasets: tuple[str, ...], workers: Workers) -> None:
     """Put SUBMISSION through the server's own checks, with the noisy inputs as the targets.
 
     Faults exit with 3. Warnings, of what Grand Challenge would reject or what looks like a
@@ -28,14 +28,15 @@ def check(submission: Path, like: Path, dataset: str | None, workers: Workers) -
       denoise-score check denoised --like noisy
     """
     from denoise_score.advice.preflight import warnings
+    from denoise_score.platforms.importer import import_warnings
 
     with collecting(SetupError) as faults:
-        inputs = open_targets(like, faults, dataset=dataset)
+        inputs = open_targets(like, faults, datasets=datasets)
     with open_submission(submission, inputs, workers) as opened:
         if faults := pixel_faults(list(opened.predictions.values()), workers):
             raise SubmissionError(*faults)
         with collecting(SetupError) as faults, noting(faults, "a noisy input"):
-            found = warnings(opened, workers)
+            found = [*import_warnings(opened), *warnings(opened, workers)]
     console.tell("note", *opened.notes)
     console.tell("warning", *found)
     console.say(

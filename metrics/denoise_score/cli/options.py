@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, cast, get_args
@@ -26,7 +26,9 @@ ground_truth_option = click.option(
 config_option = click.option(
     "--config", type=PATH, metavar="FILE", help="Rules to use in place of challenge.toml."
 )
-dataset_option = click.option("--dataset", metavar="NAME", help="Only this dataset.")
+dataset_option = click.option(
+    "--dataset", "datasets", metavar="NAME", multiple=True, help="Only this dataset. Repeatable."
+)
 workers_option = click.option(
     "--workers",
     type=click.IntRange(min=1),
@@ -68,9 +70,9 @@ class Settings:
     config: Path | None
     overrides: dict[str, Any]
 
-    def challenge(self, ground_truth: Path, dataset: str | None = None) -> Challenge:
+    def challenge(self, ground_truth: Path, datasets: Sequence[str] = ()) -> Challenge:
         """Open a ground truth under these rules."""
-        return open_challenge(ground_truth, self.config, self.overrides, dataset)
+        return open_challenge(ground_truth, self.config, self.overrides, datasets)
 
     def scorer(self, progress: Progress = lambda _: None) -> Scorer:
         """A scorer with the chosen engine and threads."""

@@ -68,7 +68,7 @@ def score(
     report: bool,
     noisy: Path | None,
     as_json: bool,
-    dataset: str | None,
+    datasets: tuple[str, ...],
     settings: Settings,
 ) -> None:
     """Score SUBMISSION, which is a folder, a zip or one image.
@@ -80,7 +80,7 @@ def score(
     from denoise_score.advice import Advice
     from denoise_score.advice.hints import hints
 
-    challenge = settings.challenge(ground_truth, dataset)
+    challenge = settings.challenge(ground_truth, datasets)
     folder = output or Path()
     if output or report:
         require_writable(folder)

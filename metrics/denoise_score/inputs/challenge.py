@@ -10,14 +10,8 @@ from typing import Any
 from denoise_score.errors import Fault, SetupError, collecting, noting
 from denoise_score.images.formats import open_stack
 from denoise_score.inputs.cases import Case, Target, split_cases
-from denoise_score.inputs.ground_truth import (
-    GroundTruth,
-    TargetFile,
-    find_ground_truth,
-    unknown_dataset,
-)
-from denoise_score.inputs.listing import all_files, real_path, shared_folders
-from denoise_score.inputs.names import fold
+from denoise_score.inputs.ground_truth import GroundTruth, find_ground_truth
+from denoise_score.inputs.listing import all_files, real_path
 from denoise_score.metrics import DEFAULT_METRICS, METRICS
 from denoise_score.metrics.comparison import USUAL_ROLES
 from denoise_score.metrics.metric import Metric, Scope
@@ -34,7 +28,7 @@ class Targets:
     def stored_files(self) -> dict[str, Path]:
         """Every file that holds a part of a target, by its path within the ground truth."""
         stored: dict[str, Path] = {}
-        for place, target in zip(self.found.targets, self.files, strict=True):
+        for place, target in zip(self.found.chosen, self.files, strict=True):
             own = dict(all_files(real_path(place.file.path)))
             if data := target.stack.data_file:
                 own[Path(os.path.relpath(data, place.file.path)).as_posix()] = data
@@ -52,26 +46,17 @@ class Challenge:
     notes: list[str]
 
 
-def _select(found: GroundTruth, dataset: str | None) -> Sequence[TargetFile]:
-    if dataset is None:
-        return found.targets
-    names = found.datasets or [*shared_folders(it.file.parts for it in found.targets)]
-    if fold(dataset) not in map(fold, names):
-        raise SetupError(unknown_dataset("--dataset", dataset, names))
-    return [target for target in found.targets if fold(target.dataset) in (fold(dataset), "")]
-
-
 def open_targets(
     path: Path,
     faults: list[Fault],
     config: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
-    dataset: str | None = None,
+    datasets: Sequence[str] = (),
 ) -> Targets:
     """Find the targets and read their headers, with what is wrong added to `faults`."""
-    found = find_ground_truth(path, config, overrides or {}, faults)
+    found = find_ground_truth(path, config, overrides or {}, datasets, faults)
     targets = []
-    for target in _select(found, dataset):
+    for target in found.chosen:
         with noting(faults, target.file.label):
             stack, axes = open_stack(target.file.path), found.rules.of(target.dataset).axes
             targets.append(Target.of(target.dataset, target.name, stack, axes))
@@ -120,12 +105,12 @@ def open_challenge(
     path: Path,
     config: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
-    dataset: str | None = None,
+    datasets: Sequence[str] = (),
 ) -> Challenge:
     """Find the targets and the rules, and read the targets' headers.
 
     `config` replaces the ground truth's own rules file, `overrides` replaces single rules, and
-    `dataset` leaves out the other datasets. A SetupError lists all that is wrong.
+    `datasets` leaves out the other datasets. A SetupError lists all that is wrong.
     """
     with collecting(SetupError) as faults:
-        return make_challenge(open_targets(path, faults, config, overrides, dataset), faults)
+        return make_challenge(open_targets(path, faults, config, overrides, datasets), faults)

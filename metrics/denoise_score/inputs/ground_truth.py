@@ -1,5 +1,6 @@
 """Finds the target files, their datasets and the rules that lie with them."""
 
+import difflib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,13 +37,18 @@ class TargetFile(Named):
 
 @dataclass(frozen=True)
 class GroundTruth:
-    """The rules, and where the targets are. Targets that are arrays have only rules."""
+    """The rules, and where the targets are. Targets that are arrays have only rules.
+
+    Attributes:
+        targets, datasets: All that are there.
+        chosen: The targets of the datasets that are to be scored. The rules are theirs alone.
+    """
 
     rules: Rules
     path: Path = Path()
     targets: Sequence[TargetFile] = ()
     datasets: Sequence[str] = ()
-    rules_file: Path | None = None
+    chosen: Sequence[TargetFile] = ()
     notes: Sequence[str] = ()
 
 
@@ -51,8 +57,7 @@ def dataset_key(dataset: str) -> str:
     return dataset.replace(".", "_")
 
 
-def unknown_dataset(source: str, name: str, datasets: Sequence[str]) -> Fault:
-    """The fault of naming a dataset that the ground truth does not have."""
+def _unknown_dataset(source: str, name: str, datasets: Sequence[str]) -> Fault:
     advice = f"the nearest is {nearest(name, datasets)!r}" if datasets else "there are none"
     return Fault(source, "unknown dataset", f"found {name!r}; {advice}")
 
@@ -84,20 +89,34 @@ def _clashes(targets: list[TargetFile]) -> list[Fault]:
 
 
 def _with_folder_names(
-    rules: Rules, source: str, datasets: list[str], faults: list[Fault]
+    rules: Rules, source: str, datasets: list[str], choice: set[str], faults: list[Fault]
 ) -> Rules:
+    """The rules of the chosen datasets alone, each under its folder's own spelling."""
     folders = {fold(name): name for name in datasets}
-    for name in rules.datasets:
-        if fold(name) not in folders:
-            faults.append(unknown_dataset(source, name, datasets))
-    own = {folders.get(fold(name), name): table for name, table in rules.datasets.items()}
+    without_rules = choice - {*map(fold, rules.datasets)}
+    own = {}
+    for name, table in rules.datasets.items():
+        if fold(name) in (choice or folders):
+            own[folders[fold(name)]] = table
+        # Another phase's targets may be elsewhere, but a misspelt name must not lose its rules.
+        elif fold(name) not in folders and (
+            not choice or difflib.get_close_matches(fold(name), without_rules, cutoff=0.75)
+        ):
+            faults.append(_unknown_dataset(source, name, datasets))
     return replace(rules, datasets=own)
 
 
 def find_ground_truth(
-    path: Path, config: Path | None, overrides: Mapping[str, Any], faults: list[Fault]
+    path: Path,
+    config: Path | None,
+    overrides: Mapping[str, Any],
+    wanted: Sequence[str],
+    faults: list[Fault],
 ) -> GroundTruth:
-    """The targets at this path and their rules, with what is wrong added to `faults`."""
+    """The targets at this path and their rules, with what is wrong added to `faults`.
+
+    `wanted` names the datasets to choose. With none, all are chosen.
+    """
     if is_single(path) and not is_archive(path.name):
         files = images = [File(path, (path.name,))]
     else:
@@ -116,9 +135,10 @@ def find_ground_truth(
         rules = (load_rules(rules_file) if rules_file else Rules()).overridden(overrides)
     except SetupError as error:
         faults += error.faults
-        rules_file, rules = None, Rules()
-    # A folder that holds all the targets is only a wrapper, unless the rules name it as a dataset.
-    named = {fold(name) for name in rules.datasets}
+        rules = Rules()
+    # A folder that holds all the targets is only a wrapper, unless it is named as a dataset.
+    choice = {fold(name) for name in wanted}
+    named = {fold(name) for name in rules.datasets} | choice
     depth = next((i for i, name in enumerate(wrappers) if fold(name) in named), len(wrappers))
     folders = ["".join(file.parts[:-1][depth : depth + 1]) for file in images]
     targets = [
@@ -126,8 +146,14 @@ def find_ground_truth(
     ]
     datasets = sorted({target.dataset for target in targets} - {""})
     faults += _clashes(targets)
-    rules = _with_folder_names(rules, config.name if config else RULES_FILE, datasets, faults)
+    if unknown := [name for name in wanted if fold(name) not in map(fold, datasets)]:
+        raise SetupError(
+            *(_unknown_dataset("--dataset", it, datasets or wrappers) for it in unknown)
+        )
+    source = config.name if config else RULES_FILE
+    rules = _with_folder_names(rules, source, datasets, choice, faults)
     others = [file.label for file in files if not (is_image(file.name) or is_companion(file.name))]
     notes = [f"not images, so not targets: {some_of(others)}"] if others and path.is_dir() else []
     targets.sort(key=lambda target: (target.dataset, target.name))
-    return GroundTruth(rules, path, targets, datasets, rules_file, notes)
+    chosen = [target for target in targets if not choice or fold(target.dataset) in choice]
+    return GroundTruth(rules, path, targets, datasets, chosen, notes)

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 
 from denoise_score.images.formats import image_suffix
 
+# Zarr keeps an image's header in hidden files, so those are no junk.
 _JUNK = re.compile(
-    r"\..*|~\$.*|.*:zone\.identifier|__macosx|__pycache__|(eh)?thumbs\.db|desktop\.ini|icon\r"
+    r"\.(?!z(array|attrs|group)\Z).*|~\$.*|.*:zone\.identifier|__macosx|__pycache__|(eh)?thumbs\.db|desktop\.ini|icon\r"
     r"|@eadir|\$recycle\.bin|system volume information|lost\+found|paxheaders?(\..*)?",
     re.IGNORECASE | re.DOTALL,
 )
 # Files that belong beside images, and so deserve no note.
 _COMPANION = re.compile(
-    r".*\.z?raw|inputs\.json|challenge\.toml|(readme|licen[cs]e)(\..*)?", re.IGNORECASE
+    r".*\.z?raw|inputs\.json|metadata|challenge\.toml|(readme|licen[cs]e)(\..*)?", re.IGNORECASE
 )
 _remembered = functools.lru_cache(maxsize=256)  # a folder's name comes up for every file in it
 

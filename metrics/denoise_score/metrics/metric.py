@@ -35,6 +35,7 @@ class Metric:
         has_value: Whether it has a value on this target. If not, the target is left out.
         window: The least side of a plane in pixels, given whether `ssim_window` is "gaussian".
         deep_window: Whether that length is needed of a volume's depth too.
+        has_masked_form: Whether it can be taken over the pixels of a mask alone.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Metric:
     has_value: Callable[[Comparison], bool] = lambda _: True
     window: Callable[[bool], int] = lambda _: 1
     deep_window: bool = False
+    has_masked_form: bool = False
 
     @property
     def sign(self) -> int:

@@ -1,6 +1,7 @@
 """Before a launch: all that would go wrong with the targets, and the files that platforms want."""
 
 import gzip
+import io
 import tarfile
 import zipfile
 from collections import Counter
@@ -97,8 +98,7 @@ def extra_columns(challenge: Challenge) -> list[dict[str, Any]]:
 
 def upload_files(challenge: Challenge) -> dict[str, Content]:
     """The files to upload, by name. Each is its text, or a function that writes it."""
-    rules_file = challenge.targets.found.rules_file
-    members = ({RULES_FILE: rules_file} if rules_file else {}) | challenge.targets.stored_files()
+    members = challenge.targets.stored_files()
     if outside := [name for name in members if name.startswith("../")]:
         detail = "this ElementDataFile would be missing from the archive; move it inside"
         raise SetupError(Fault(some_of(outside), "data outside the ground truth", detail))
@@ -109,6 +109,9 @@ def upload_files(challenge: Challenge) -> dict[str, Content]:
             gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as compressed,
             tarfile.open(fileobj=compressed, mode="w") as archive,
         ):
+            member = tarfile.TarInfo(RULES_FILE)
+            member.size = len(rules := challenge.targets.found.rules.as_toml().encode())
+            archive.addfile(member, io.BytesIO(rules))
             for name, path in members.items():
                 member = tarfile.TarInfo(name)  # readable by all, with no owner or time
                 member.size = path.stat().st_size
