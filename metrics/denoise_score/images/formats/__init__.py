@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from denoise_score.engine.workers import no_fork
 from denoise_score.errors import RefusedError, reading
+from denoise_score.images.formats.unread import how_to_convert as how_to_convert
 from denoise_score.images.stack import Stack, Unopened
 from denoise_score.limits import Budget
 
@@ -71,6 +72,8 @@ def open_stack(
                 start = file.read(1024)
             marks = ((key, it.start) for key, it in FORMATS.items() if it.start)
             kind = next((key for key, mark in marks if re.match(mark, start)), None)
+        if not kind and (remedy := how_to_convert(path.name)):
+            raise RefusedError("unsupported format", remedy)
         if not kind:
             found = f"found {'other bytes' if start else 'an empty file'}; write or upload it again"
             raise RefusedError("not an image", f"expected one of {', '.join(FORMATS)}; {found}")
