@@ -1,7 +1,6 @@
-"""Likely mistakes, seen in a few sampled planes. Advice is local, and never changes a score."""
+"""Likely mistakes, seen in a few picked planes. Advice is local, and never changes a score."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from denoise_score.advice.picked_planes import PickedPlane
@@ -9,31 +8,35 @@ from denoise_score.engine.workers import Workers
 
 
 class Advice(NamedTuple):
-    """One likely mistake, what shows it, and what to do about it."""
+    """One likely mistake, what shows it, and what to do about it.
+
+    Attributes:
+        title: Fixed words for this kind of mistake, which tell nothing of the targets.
+        seen_in: The plane of the evidence: its case's number, and its position in that case.
+    """
 
     title: str
     evidence: str
     remedy: str
+    seen_in: tuple[int, int] | None = None
 
     def __str__(self) -> str:
         return f"{self.title}. {self.evidence} {self.remedy}"
 
 
 def gather(
-    look: Callable[[PickedPlane], Iterable[Advice | None]],
-    picks: Sequence[PickedPlane],
-    workers: Workers,
+    look: Callable[[PickedPlane], Iterable[Advice]], picks: Sequence[PickedPlane], workers: Workers
 ) -> list[Advice]:
     """One piece of advice of each kind, with the evidence of the first pick that shows it."""
     by_title: dict[str, list[tuple[PickedPlane, Advice]]] = {}
-    # Each pick is copied, so that the planes that it caches are freed straight afterwards.
-    findings = workers.map(lambda pick: list(filter(None, look(replace(pick)))), picks)
+    findings = workers.map(lambda pick: list(look(pick)), picks)
     for pick, found in zip(picks, findings, strict=True):
         for advice in found:
             by_title.setdefault(advice.title, []).append((pick, advice))
     gathered = []
-    for cases in by_title.values():
-        pick, advice = cases[0]
-        tally = f" (seen in {len(cases)} of {len(picks)} sampled planes)" * (len(picks) > 1)
-        gathered.append(advice._replace(evidence=f"In {pick.place}, {advice.evidence}{tally}."))
+    for sightings in by_title.values():
+        pick, advice = sightings[0]
+        tally = f" (seen in {len(sightings)} of {len(picks)} planes examined)" * (len(picks) > 1)
+        evidence = f"In {pick.name}, {advice.evidence}{tally}."
+        gathered.append(advice._replace(evidence=evidence, seen_in=pick.key))
     return gathered

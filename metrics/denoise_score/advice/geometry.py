@@ -1,17 +1,21 @@
 """Mistakes in where a prediction's pixels are. Each is tried out, and judged by correlation."""
 
+import math
 from collections.abc import Callable, Iterator
-
-import numpy as np
+from dataclasses import replace
+from typing import NamedTuple
 
 from denoise_score.advice import Advice
-from denoise_score.advice.picked_planes import PickedPlane, centre, thumbnail
-from denoise_score.arrays import Floats, Plane
-from denoise_score.metrics.moments import rough_moments
+from denoise_score.advice.pair import Pair, fit, thumbnail
+from denoise_score.advice.picked_planes import PickedPlane
+from denoise_score.advice.shift import find_shift, moved_back
+from denoise_score.arrays import Plane
 
-_FARTHEST_SHIFT = 16
-_SHIFT_SIDE = 384
-_CLOSE_ENOUGH = 0.995  # above this correlation, no flip or other plane is tried
+# Above these correlations of block means, no flip or other plane is tried; and no other file.
+_CLOSE_ENOUGH, _CLOSE_ENOUGH_FOR_A_FILE = 0.995, 0.95
+_CLEAR_LIKENESS = 0.7
+_NO_LIKENESS = 0.2
+_FEWEST_BLOCKS = 64
 
 _TURNS: dict[str, Callable[[Plane], Plane]] = {
     "flipped top to bottom": lambda y: y[::-1],
@@ -24,71 +28,132 @@ _TURNS: dict[str, Callable[[Plane], Plane]] = {
 }
 
 
-def _correlation(x: Floats, y: Floats) -> float:
-    return rough_moments(np.ascontiguousarray(x), np.ascontiguousarray(y)).correlation
+class Mend(NamedTuple):
+    """A mistake, and the pair as it would be without it."""
+
+    advice: Advice
+    pair: Pair
 
 
-def _improves(before: float, after: float, share_left: float = 0.5) -> bool:
-    """Whether the correlation rises by 0.3, or 1 - r² falls below `share_left` of what it was."""
-    is_leap = after > abs(before) + 0.3
-    return is_leap or (after > 0.5 and 1 - after**2 < share_left * (1 - before**2) - 1e-9)
+def _beats(after: float, before: float) -> bool:
+    """Whether a correlation is clear, and leaves under half as much unexplained as another."""
+    return abs(after) > _CLEAR_LIKENESS and 1 - after**2 < (1 - before**2) / 2 - 1e-9
 
 
-def _rise(before: float, after: float) -> str:
-    return f"takes the correlation from {before:.3f} to {after:.3f}"
+def _rise(before: Pair, after: Pair) -> str:
+    old, new = before.moments.correlation, after.moments.correlation
+    digits = 3 if round(old, 3) != round(new, 3) else 5
+    return f"takes the correlation from {old:.{digits}f} to {new:.{digits}f}"
 
 
-def _turned(pick: PickedPlane, before: float) -> Iterator[tuple[float, Advice]]:
-    x, y = thumbnail(pick.planes[0]), pick.planes[1]
-    for how, undo in _TURNS.items():
-        after = _correlation(x, thumbnail(undo(y))) if undo(y).shape == y.shape else 0.0
-        if _improves(before, after):
-            evidence = f"the prediction looks {how}: undoing that {_rise(before, after)}"
-            remedy = "Check the order of the axes, and undo any test-time augmentation."
-            yield after, Advice("flipped or transposed", evidence, remedy)
+def _turned(pair: Pair) -> Mend | None:
+    small = pair.thumbnails
+    likeness = {
+        how: fit(small.x, undo(small.y), small.counted).correlation
+        for how, undo in _TURNS.items()
+        if undo(pair.y).shape == pair.y.shape
+    }
+    how = max(likeness, key=lambda how: abs(likeness[how]))
+    if not _beats(likeness[how], pair.likeness):
+        return None
+    mended = replace(pair, y=_TURNS[how](pair.y))
+    evidence = f"the prediction looks {how}: undoing that {_rise(pair, mended)}"
+    remedy = "Check the order of the axes, and undo any test-time augmentation."
+    return Mend(Advice("flipped or transposed", evidence, remedy), mended)
 
 
-def _shifted(pick: PickedPlane) -> Iterator[tuple[float, Advice]]:
-    x, y = (centre(plane, _SHIFT_SIDE) for plane in pick.planes)
-    reach = min(_FARTHEST_SHIFT, min(x.shape) // 4)
-    if reach == 0:
-        return
-    # Edges match more sharply than the slow changes that dominate an image.
-    matches = sum(
-        np.fft.irfft2(np.fft.rfft2(edges_y) * np.fft.rfft2(edges_x).conj(), x.shape)
-        for edges_x, edges_y in zip(np.gradient(x), np.gradient(y), strict=True)
+def _mix_ups(at: int, count: int) -> set[int]:
+    """Where an item would be after an off-by-one or a reversal."""
+    others = {at - 2, at + 2, count - 1 - at, (at + 1) % count, (at - 1) % count}
+    return {other for other in others if 0 <= other < count}
+
+
+def _other_planes(pick: PickedPlane, other_files: bool) -> Iterator[PickedPlane]:
+    """The planes that this one is most likely to have been mixed up with."""
+    stack, at = pick.case.target.stack, pick.index
+    others, stride = _mix_ups(at, stack.count), 1
+    for length in reversed(stack.shape[:-2]):  # along one axis, as in RGB for BGR
+        own = at // stride % length
+        others |= {at + (other - own) * stride for other in _mix_ups(own, length)}
+        stride *= length
+    for short in (2, 3, 4):  # with channels and frames swapped
+        if stack.count % short == 0:
+            long = stack.count // short
+            others |= {at % short * long + at // short, at % long * short + at // long}
+    yield from map(pick.in_same_file, sorted(others - {at}))
+    for number in sorted(_mix_ups(pick.number, len(pick.cases))) if other_files else ():
+        target = pick.cases[number].target
+        if target is not pick.case.target and target.stack.shape == stack.shape:
+            yield replace(pick, number=number)
+
+
+def _misplaced(pick: PickedPlane, pair: Pair, role: str) -> Mend | None:
+    small = pair.thumbnails
+    likeness = {
+        other: abs(fit(thumbnail(other.target()), small.y, small.counted).correlation)
+        for other in _other_planes(pick, abs(pair.likeness) < _CLOSE_ENOUGH_FOR_A_FILE)
+    }
+    if not likeness:
+        return None
+    best = max(likeness, key=likeness.__getitem__)
+    if not _beats(likeness[best], pair.likeness):
+        return None
+    # A network that predicts a frame from those on either side resembles both more than its own.
+    opposite = pick.number, 2 * pick.position - best.position
+    rivals = [it for other, it in likeness.items() if other.key == opposite != pick.key]
+    if not all(_beats(likeness[best], rival) for rival in rivals):
+        return None
+    mended = replace(pair, x=best.target())
+    evidence = f"the prediction matches the {role}'s {best.name}, which {_rise(pair, mended)}"
+    remedy = (
+        "Keep frames, channels and files in the input's order: check sorting, reshaping, and "
+        "channels reversed as from RGB to BGR."
     )
-    near = np.roll(matches, (reach, reach), (0, 1))[: 2 * reach + 1, : 2 * reach + 1]
-    down, right = (int(at) - reach for at in np.unravel_index(near.argmax(), near.shape))
-    inner = (slice(reach, -reach),) * 2
-    before = _correlation(x[inner], y[inner])
-    after = _correlation(x[inner], np.roll(y, (-down, -right), (0, 1))[inner])
-    if _improves(before, after, share_left=0.85):
-        evidence = (
-            f"the prediction is off by {down:+} pixels in Y and {right:+} in X: "
-            f"moving it back {_rise(before, after)}"
-        )
-        yield after, Advice("shifted", evidence, "Check padding, cropping and tile offsets.")
+    return Mend(Advice("frames or channels out of order", evidence, remedy), mended)
 
 
-def _misplaced(pick: PickedPlane, before: float) -> Iterator[tuple[float, Advice]]:
-    at, count = pick.index, pick.target.count
-    # Where the plane would be after an off-by-one, a reversal, or swapping channels and frames.
-    others = {at - 2, at - 1, at + 1, at + 2, count - 1 - at, (at + 1) % count, (at - 1) % count}
-    for short in (length for length in (2, 3, 4) if count % length == 0):
-        long = count // short
-        others |= {at % short * long + at // short, at % long * short + at // long}
-    y = thumbnail(pick.planes[1])
-    for other in sorted(other for other in others - {at} if 0 <= other < count):
-        if _improves(before, after := _correlation(thumbnail(pick.target.plane(other)), y)):
-            evidence = f"comparing it with the target's plane {other} {_rise(before, after)}"
-            remedy = "Keep frames and channels in the input's order: check sorting and reshaping."
-            yield after, Advice("frames or channels out of order", evidence, remedy)
+def _shifted(pair: Pair) -> Mend | None:
+    down, right, is_clear = find_shift(pair)
+    if down == right == 0:
+        return None
+    mended = moved_back(pair, down, right)
+    if not _beats(mended.likeness, 0 if is_clear else pair.likeness):
+        return None
+    evidence = (
+        f"the prediction is off by {down:+} pixels in Y and {right:+} in X: "
+        f"moving it back {_rise(pair, mended)}"
+    )
+    return Mend(Advice("shifted", evidence, "Check padding, cropping and tile offsets."), mended)
 
 
-def misarranged(pick: PickedPlane, correlation: float) -> Advice | None:
-    """The rearrangement that helps most, if any clearly does."""
-    tried = list(_shifted(pick))
-    if abs(correlation) < _CLOSE_ENOUGH:
-        tried += [*_turned(pick, correlation), *_misplaced(pick, correlation)]
-    return max(tried)[1] if tried else None
+def rearrangements(pick: PickedPlane, pair: Pair, role: str) -> list[Mend]:
+    """The flip or the other plane that clearly fits best, if any; and then any shift."""
+    shifted = _shifted(pair)
+    tried = [shifted]
+    if abs(pair.likeness) < _CLOSE_ENOUGH and pair.thumbnails.pixels >= _FEWEST_BLOCKS:
+        tried += [_turned(pair), _misplaced(pick, pair, role)]
+    best = max(filter(None, tried), key=lambda mend: abs(mend.pair.likeness), default=None)
+    if best is None:
+        return []
+    return [best] if best is shifted else list(filter(None, [best, _shifted(best.pair)]))
+
+
+def unrelated(pair: Pair, role: str) -> Advice | None:
+    """A hint if y has nothing to do with x, unless x is a dark plane and y rightly near flat."""
+    moments, small = pair.moments, pair.thumbnails
+    if small.pixels < _FEWEST_BLOCKS:
+        return None
+    if max(abs(moments.correlation), abs(pair.likeness)) > _NO_LIKENESS:
+        return None
+    has_structure = all(
+        min(it.shape) > 1 and fit(it[1:], it[:-1]).correlation > 0.5 for it in (small.x, small.x.T)
+    )
+    is_loud = math.sqrt(moments.variance_y) > math.sqrt(moments.variance_x) / 2
+    is_chance = abs(moments.correlation) < 4 / math.sqrt(pair.pixels)
+    if not (has_structure or (is_loud and is_chance)):
+        return None
+    return Advice(
+        "unrelated or random",
+        f"the correlation with the {role} is {moments.correlation:.3f}, and no flip or shift helps",
+        "Check that the model's weights were loaded, and that each output has its input's name.",
+    )

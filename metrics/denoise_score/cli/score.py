@@ -1,5 +1,7 @@
 """The `score` command."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -19,9 +21,14 @@ from denoise_score.scoring import Scorer
 _WORST_CASES = 5
 
 
-def _score_baseline(path: Path, challenge: Challenge, scorer: Scorer) -> Result:
+def _score_baseline(
+    path: Path,
+    challenge: Challenge,
+    scorer: Scorer,
+    examine: Callable[[Submission, Result], object],
+) -> Result:
     try:
-        return evaluate(path, challenge, scorer)
+        return evaluate(path, challenge, scorer, examine)
     except SubmissionError as error:
         faults = (Fault(f"baseline {it.subject}", it.cause, it.detail) for it in error.faults)
         raise SetupError(*faults) from error
@@ -88,17 +95,28 @@ def score(
     found: list[Advice] = []
     baseline = None
 
-    def examine(opened: Submission, result: Result) -> None:
-        nonlocal baseline
-        baseline = _score_baseline(noisy, challenge, settings.scorer(progress)) if noisy else None
-        found.extend(hints(challenge, opened, result, settings.workers))
-        if output:
-            files.update({"metrics.json": metrics_json(result), "planes.csv": planes_csv(result)})
+    def explain(
+        opened: Submission,
+        result: Result,
+        inputs: Submission | None = None,
+        baseline: Result | None = None,
+    ) -> None:
+        found.extend(hints(challenge, opened, result, settings.workers, inputs))
         if report:
             from denoise_score.outputs.report import report_html
 
             page = report_html(challenge, opened, result, baseline, found, settings.workers)
             files["report.html"] = page
+
+    def examine(opened: Submission, result: Result) -> None:
+        nonlocal baseline
+        if output:
+            files.update({"metrics.json": metrics_json(result), "planes.csv": planes_csv(result)})
+        if noisy:  # hints and the report read the noisy inputs too, while they are open
+            scorer = settings.scorer(progress)
+            baseline = _score_baseline(noisy, challenge, scorer, partial(explain, opened, result))
+        else:
+            explain(opened, result)
 
     with console.progress_bar("Scoring") as progress:
         result = evaluate(submission, challenge, settings.scorer(progress), examine)

@@ -8,7 +8,6 @@ import matplotlib
 import numpy as np
 from PIL import Image
 
-from denoise_score.advice.picked_planes import centre
 from denoise_score.arrays import Floats, Plane
 from denoise_score.engine.similarity import ssim_map
 from denoise_score.engine.window import Window, taps
@@ -61,7 +60,7 @@ def _spectrum(residual: Floats) -> Floats:
 def maps(target: Plane, prediction: Plane, data_range: float | None, gaussian: bool) -> Maps:
     """The arrays that the report draws for one plane."""
     data_range = data_range or own_range(target) or 1.0
-    x, y = centre(target, LARGEST_SIDE), centre(prediction, LARGEST_SIDE)
+    x, y = (np.array(it[:LARGEST_SIDE, :LARGEST_SIDE], np.float64) for it in (target, prediction))
     window = Window(gaussian, data_range)
     ssim = (
         _shrink(ssim_map(window, x, y), _PICTURE_SIDE) if min(x.shape) >= taps(gaussian) else None

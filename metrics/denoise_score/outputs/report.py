@@ -47,9 +47,9 @@ def report_html(
 
     def maps(place: tuple[int, int]) -> panels.Maps:
         case = challenge.cases[place[0]]
-        pick = PickedPlane.of(case, submission, place[1])
+        pair = PickedPlane(challenge.cases, submission, *place).read()
         gaussian = case.rules.ssim_window == "gaussian"
-        return panels.maps(*pick.planes, fixed_range(case, workers), gaussian)
+        return panels.maps(pair.x, pair.y, fixed_range(case, workers), gaussian)
 
     places = list(dict.fromkeys(chosen.values()))
     drawn = dict(zip(places, panels.panels(list(workers.map(maps, places))), strict=True))
