@@ -44,11 +44,11 @@ def test_a_metric_is_given_the_roles_that_it_declares(bench, masked_error):
     save(bench.truth / "a.tif", x)
     save(bench.submission / "a.tif", x + error)
     plain = open_challenge(bench.truth).targets
-    found = replace(plain.found, rules=replace(plain.found.rules, metrics=("masked", "mae")))
+    found = replace(plain.found, rules=replace(plain.found.rules, metrics=("masked",)))
     target = replace(plain.files[0], companions={"mask": open_array(error % 64 < 10)})
     challenge = make_challenge(Targets(found, [target]), [])
     (case,) = evaluate(bench.submission, challenge, Scorer("fast", Workers())).cases
-    assert case.planes.tolist() == [[9, 31.5], [73, 95.5]]
+    assert case.planes.tolist() == [[9], [73]]
 
 
 @pytest.fixture

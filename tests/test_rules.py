@@ -1,7 +1,7 @@
 import pytest
 
 import denoise_score as ds
-from denoise_score.rules import load_rules
+from denoise_score.rules import RULES, Rules, load_rules, parse_options
 from tests.helpers import ROOT, images, save
 
 
@@ -24,6 +24,17 @@ from tests.helpers import ROOT, images, save
         ("volumetric = true", "volumetric ssim needs 7 planes"),
         ('metrics = ["ms_ssim"]', "ms_ssim needs sides over 160 pixels"),
         ('metrics = ["st_snr"]', "needs a T axis"),
+        ("crop = 8", "whole numbers for any of T, Z, Y and X"),
+        ("crop = {Y = -1}", "whole numbers"),
+        ("crop = {Y = 1.5}", "whole numbers"),
+        ("crop = {Y = inf}", "whole numbers"),
+        ("crop = {C = 1}", "whole numbers"),
+        ('crop = "Y=1,Y=2"', "whole numbers"),
+        ("crop = {Y = 12}", "12 at both ends of Y leaves none of its 24"),
+        ('axes = "CYX"\ncrop = {T = 1}', "has no T axis"),
+        ("mask = true", "a folder or a file"),
+        ('mask = "masks"', "no masks"),
+        ('mask = "."', "no masks"),
         ('rank_by = "dice"', "for rank_by, expected one of"),
         ("[datasets.other]\ndata_range = 1", "unknown dataset"),
         ('[datasets.x]\nmetrics = ["psnr"]', "move it above the first [table]"),
@@ -129,3 +140,31 @@ def test_the_example_rules_score(bench, example, cases):
     for name, own in datasets.items():
         bench.add(f"{name or '.'}/{name}a.tif", (*[2] * (len(own["axes"]) - 2), 161, 161))
     assert len(ds.score(bench.submission, bench.truth, config=config).cases) == cases
+
+
+EVERY_RULE = {
+    "metrics": "psnr,mae",
+    "data_range": "0.1,99.9",
+    "ssim_window": "gaussian",
+    "dice_threshold": 1e-7,
+    "axes": "TYX",
+    "volumetric": True,
+    "rank_by": "mae",
+    "publish_cases": True,
+    "groups": "{group}_µ*",
+    "interface": "input=images/a",
+    "mask": 'no "such"\\folder',
+    "crop": "t=30, Y=8",
+}
+
+
+@pytest.mark.parametrize(
+    "dataset", ["plain", "v1.2 b", 'a"b\\c', "5µm", "e\u0301\uff02\xa0", "\x7f\n", "\U0001f52c"]
+)
+def test_every_rule_is_written_as_it_is_read(tmp_path, dataset):
+    assert set(EVERY_RULE) == set(RULES)
+    values = parse_options(**EVERY_RULE)
+    own = {key: getattr(Rules, key) for key in ("crop", "interface", "volumetric", "data_range")}
+    rules = Rules(**values, datasets={dataset: own | {"axes": "SYXC"}, "empty": {}})
+    (tmp_path / "r.toml").write_text(rules.as_toml(), encoding="utf-8")
+    assert load_rules(tmp_path / "r.toml") == rules

@@ -8,14 +8,12 @@ from typing import get_args
 from numpy.typing import ArrayLike
 
 from denoise_score.engine.workers import Workers
-from denoise_score.errors import Fault, SetupError, SubmissionError, collecting, noting
+from denoise_score.errors import Fault, SetupError, collecting
 from denoise_score.evaluation import evaluate
-from denoise_score.images.formats.npy import open_array
-from denoise_score.images.shapes import fit
-from denoise_score.inputs.cases import Target
-from denoise_score.inputs.challenge import Targets, make_challenge, open_challenge
+from denoise_score.inputs.arrays import open_arrays, with_array_mask
+from denoise_score.inputs.challenge import Targets, make_challenge, open_targets
 from denoise_score.inputs.ground_truth import GroundTruth
-from denoise_score.inputs.submission import Labelled, Submission
+from denoise_score.inputs.submission import Submission
 from denoise_score.metrics.metric import Engine, mean
 from denoise_score.result import Result
 from denoise_score.rules import Rules, parse_options
@@ -36,6 +34,7 @@ def score(
     *,
     config: str | os.PathLike[str] | None = None,
     dataset: str | Sequence[str] | None = None,
+    mask: str | os.PathLike[str] | ArrayLike | None = None,
     engine: Engine = "fast",
     workers: int | None = None,
     **rules: object,
@@ -45,6 +44,8 @@ def score(
     Args:
         config: A rules file to use in place of the ground truth's own challenge.toml.
         dataset: The dataset or datasets to score; by default, all.
+        mask: A folder of masks, or one mask for all the targets as a file or an array. Pixels
+            count where it is not 0.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
         rules: Any key of challenge.toml, such as `metrics=["psnr"]` or `data_range=255`. These
@@ -54,10 +55,15 @@ def score(
         SubmissionError: The submission is at fault.
         SetupError: The targets or the rules are at fault.
     """
-    overrides, scorer = parse_options(**rules), make_scorer(engine, workers)
+    path, array = (mask, None) if isinstance(mask, str | os.PathLike) else (None, mask)
+    overrides, scorer = parse_options(mask=path, **rules), make_scorer(engine, workers)
     rules_file = None if config is None else Path(config)
     datasets = [dataset] if isinstance(dataset, str) else dataset or ()
-    challenge = open_challenge(Path(ground_truth), rules_file, overrides, datasets)
+    with collecting(SetupError) as faults:
+        targets = open_targets(Path(ground_truth), faults, rules_file, overrides, datasets)
+        if array is not None:
+            targets = with_array_mask(targets, array, faults)
+        challenge = make_challenge(targets, faults)
     return evaluate(Path(submission), challenge, scorer)
 
 
@@ -67,15 +73,14 @@ def score_arrays(
     prediction: ArrayLike,
     engine: Engine,
     workers: int | None,
+    mask: ArrayLike | None = None,
     **options: object,
 ) -> float:
     """One metric of two arrays, as a challenge with one target."""
     given = {key: value for key, value in options.items() if value is not getattr(Rules, key)}
     rules = Rules((metric,), **parse_options(**given))
-    with collecting(SetupError) as faults, noting(faults, "target"):
-        ours = Target.of("", "target", open_array(target), rules.axes)
+    ours, theirs = open_arrays(target, prediction, mask, rules)
+    with collecting(SetupError) as faults:
         challenge = make_challenge(Targets(GroundTruth(rules), [ours]), faults)
-    with collecting(SubmissionError) as faults, noting(faults, "prediction"):
-        theirs = Labelled("prediction", fit(open_array(prediction), ours.stack, ours.channels_last))
     result = evaluate(Submission({ours: theirs}), challenge, make_scorer(engine, workers))
     return mean([case.means[0] for case in result.cases])

@@ -12,7 +12,7 @@ from denoise_score.engine.workers import Workers
 from denoise_score.errors import RefusedError
 from denoise_score.inputs.challenge import Challenge, open_challenge
 from denoise_score.metrics.metric import Engine
-from denoise_score.rules import RULES, Rules
+from denoise_score.rules import RULES, Rules, parse_option
 from denoise_score.scoring import Progress, Scorer
 
 Command: TypeAlias = Callable[..., Any]
@@ -42,7 +42,7 @@ def _checked(context: click.Context, option: click.Parameter, value: object) -> 
     if context.params.get("scores") and option.name in ("metrics", "rank_by"):
         return value  # with `rank --scores`, these name columns of the table
     try:
-        return None if value is None else RULES[str(option.name)].parse(value)
+        return None if value is None else parse_option(str(option.name), value)
     except RefusedError as refusal:
         raise click.BadParameter(refusal.detail) from refusal
 

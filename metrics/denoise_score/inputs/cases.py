@@ -4,14 +4,15 @@ import functools
 import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from denoise_score.arrays import Indices
 from denoise_score.errors import RefusedError
-from denoise_score.images.shapes import channels_in_front
+from denoise_score.images.shapes import channels_in_front, fit
 from denoise_score.images.stack import Shape, Stack, squeezed
+from denoise_score.inputs.crop import Margins
 from denoise_score.inputs.names import Named
 from denoise_score.metrics.comparison import Role
 from denoise_score.rules import Rules
@@ -26,11 +27,13 @@ class Target(Named):
 
     Attributes:
         companions: The organiser's images in other roles, such as a mask, with the same planes.
+        margins: What the rule `crop` has left out of `stack`, if anything.
     """
 
     stack: Stack
     channels_last: bool = False
     companions: Mapping[Role, Stack] = field(default_factory=dict)
+    margins: Margins | None = None
 
     @classmethod
     def of(cls, dataset: str, name: str, stack: Stack, axes: str | None) -> "Target":
@@ -39,10 +42,35 @@ class Target(Named):
         return cls(dataset, name, channels_in_front(stack) if is_last else stack, is_last)
 
     @property
+    def whole(self) -> Stack:
+        """The target before any crop."""
+        return self.margins.whole if self.margins else self.stack
+
+    @property
     def stored_shape(self) -> Shape:
-        """The shape in the order of `axes`."""
-        shape = self.stack.shape
+        """The shape before any crop, in the order of `axes`."""
+        shape = self.whole.shape
         return (*shape[:-3], *shape[-2:], shape[-3]) if self.channels_last else shape
+
+    def cropped(self, rules: Rules) -> "Target":
+        """The target without what these rules leave out."""
+        if not any(crop := rules.crop):
+            return self
+        lengths = _lengths(self, rules)
+        if rules.axes is None:
+            long = squeezed(self.stack.shape[:-2])
+            if len(long) == 1 and self.stack.components == 1:  # T or Z can only mean this axis
+                lengths = {"T" if crop.T else "Z": long[0]}
+            else:
+                lengths = {f"axis {at}": length for at, length in enumerate(long)}
+        margins = Margins.of(self.stack, lengths, crop)
+        return replace(self, stack=margins.cropped, margins=margins)
+
+    def fit(self, image: Stack) -> Stack:
+        """A prediction or a mask, as a stack with this target's planes and sides."""
+        if self.margins:
+            return self.margins.fit(image, self.channels_last)
+        return fit(image, self.stack, self.channels_last)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +117,7 @@ def _lengths(target: Target, rules: Rules) -> dict[str, int]:
         detail = f'volumetric scoring needs a Z axis, as in axes = "ZYX"; found {stack.shape}'
         raise RefusedError("axes do not fit", detail)
     if rules.axes is None:
-        if _may_be_channels_last(stack, rules.volumetric):
+        if not target.margins and _may_be_channels_last(stack, rules.volumetric):
             front = "STZ"[max(0, 6 - len(stack.shape)) :]
             raise RefusedError(
                 "channels last",

@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,9 @@ from denoise_score.errors import Fault, SetupError, collecting, noting
 from denoise_score.images.formats import open_stack
 from denoise_score.inputs.cases import Case, Target, split_cases
 from denoise_score.inputs.ground_truth import GroundTruth, find_ground_truth
-from denoise_score.inputs.listing import all_files, real_path
+from denoise_score.inputs.listing import Boundary, File, all_files, real_path
+from denoise_score.inputs.masks import fit_mask, with_mask
+from denoise_score.inputs.matching import Offer, match_files
 from denoise_score.metrics import DEFAULT_METRICS, METRICS
 from denoise_score.metrics.comparison import USUAL_ROLES
 from denoise_score.metrics.metric import Metric, Scope
@@ -24,16 +26,32 @@ class Targets:
 
     found: GroundTruth
     files: list[Target]
+    # Each opened target and mask, with the separate file that holds its pixels, if there is one.
+    opened: Mapping[File, Path | None] = field(default_factory=dict)
 
     def stored_files(self) -> dict[str, Path]:
-        """Every file that holds a part of a target, by its path within the ground truth."""
+        """Every file that holds a part of a target or a mask, by its path in the ground truth."""
         stored: dict[str, Path] = {}
-        for place, target in zip(self.found.chosen, self.files, strict=True):
-            own = dict(all_files(real_path(place.file.path)))
-            if data := target.stack.data_file:
-                own[Path(os.path.relpath(data, place.file.path)).as_posix()] = data
-            stored |= {posixpath.normpath(f"{place.file.label}/{it}"): own[it] for it in own}
+        for file, data in self.opened.items():
+            own = dict(all_files(real_path(file.path)))
+            if data:
+                own[Path(os.path.relpath(data, file.path)).as_posix()] = data
+            stored |= {posixpath.normpath(f"{file.label}/{it}"): own[it] for it in own}
         return stored
+
+    def boundary(self, root: Path) -> Boundary:
+        """What a submission in this folder may refer to: never a mask, and no target.
+
+        The exception is a folder that is scored against itself.
+        """
+        found, root = self.found, real_path(root)
+        secrets = [real_path(it) for it in self.opened.values() if it]
+        secrets += [real_path(found.path), *(it.file.path for it in found.targets)]
+        if root.is_relative_to(real_path(found.path)):
+            secrets = []
+        if found.masks:
+            secrets += [real_path(found.masks.path), *(it.path for it in found.masks.files)]
+        return Boundary(root, frozenset(map(str, secrets)))
 
 
 @dataclass(frozen=True)
@@ -55,12 +73,37 @@ def open_targets(
 ) -> Targets:
     """Find the targets and read their headers, with what is wrong added to `faults`."""
     found = find_ground_truth(path, config, overrides or {}, datasets, faults)
-    targets = []
+    targets, opened = [], {}
     for target in found.chosen:
         with noting(faults, target.file.label):
-            stack, axes = open_stack(target.file.path), found.rules.of(target.dataset).axes
-            targets.append(Target.of(target.dataset, target.name, stack, axes))
-    return Targets(found, targets)
+            stack, rules = open_stack(target.file.path), found.rules.of(target.dataset)
+            targets.append(Target.of(target.dataset, target.name, stack, rules.axes).cropped(rules))
+            opened[target.file] = stack.data_file
+    return Targets(found, targets, opened)
+
+
+def _with_masks(targets: Targets, faults: list[Fault]) -> Targets:
+    """The targets, each with the mask that the rules give it."""
+    found = targets.found
+    if not found.rules.mask or all("mask" in it.companions for it in targets.files):
+        return targets
+    if not (masks := found.masks):
+        detail = "expected a subfolder of the ground truth or the path of the masks, found neither"
+        faults.append(Fault(found.rules.mask, "no masks", detail))
+        return targets
+    files: Sequence[File | None] = masks.files * len(targets.files)
+    if not masks.is_shared:
+        unmatched: list[Fault] = []
+        offers = [Offer(file.name, file) for file in masks.files]
+        files, _ = match_files(targets.files, found.datasets, offers, [], unmatched)
+        faults += [replace(it, cause=it.cause.replace("case", "mask")) for it in unmatched]
+    masked, opened = list(targets.files), dict(targets.opened)
+    for at, (target, file) in enumerate(zip(targets.files, files, strict=True)):
+        if file:
+            with noting(faults, file.label):
+                mask = open_stack(file.path)
+                masked[at], opened[file] = with_mask(target, fit_mask(mask, target)), mask.data_file
+    return replace(targets, files=masked, opened=opened)
 
 
 def unmet_needs(metric: Metric, case: Case) -> Iterator[str]:
@@ -68,6 +111,8 @@ def unmet_needs(metric: Metric, case: Case) -> Iterator[str]:
     for role in metric.roles:
         if role not in (*USUAL_ROLES, *case.target.companions):
             yield f"{metric.name} needs the target's {role}"
+    if "mask" in case.target.companions and not (metric.has_masked_form or "mask" in metric.roles):
+        yield f"{metric.name} cannot be taken over a mask; the rule crop works with every metric"
     least = metric.window(case.rules.ssim_window == "gaussian")
     sides, depth = case.target.stack.sides, case.grid.shape[-1]
     if min(sides) < least:
@@ -79,7 +124,11 @@ def unmet_needs(metric: Metric, case: Case) -> Iterator[str]:
 
 
 def make_challenge(targets: Targets, faults: list[Fault]) -> Challenge:
-    """Split the targets into cases, and settle the metrics. What does not fit goes in `faults`."""
+    """Add the masks, split the targets into cases, and settle the metrics.
+
+    What does not fit goes in `faults`.
+    """
+    targets = _with_masks(targets, faults)
     rules, notes = targets.found.rules, list(targets.found.notes)
     cases, one_per_file = [], []
     for target in targets.files:

@@ -16,6 +16,7 @@ from denoise_score.inputs.listing import (
     shared_folders,
     with_folder_images,
 )
+from denoise_score.inputs.masks import Masks, find_masks
 from denoise_score.inputs.names import (
     Named,
     case_name,
@@ -42,6 +43,7 @@ class GroundTruth:
     Attributes:
         targets, datasets: All that are there.
         chosen: The targets of the datasets that are to be scored. The rules are theirs alone.
+        masks: What the rule `mask` names, if that exists. The rule then gives their place.
     """
 
     rules: Rules
@@ -50,6 +52,7 @@ class GroundTruth:
     datasets: Sequence[str] = ()
     chosen: Sequence[TargetFile] = ()
     notes: Sequence[str] = ()
+    masks: Masks | None = None
 
 
 def dataset_key(dataset: str) -> str:
@@ -106,6 +109,11 @@ def _with_folder_names(
     return replace(rules, datasets=own)
 
 
+def _require_targets(images: list[File], path: Path, expected: str) -> None:
+    if not images:
+        raise SetupError(Fault(str(path), "no targets", f"expected {expected}"))
+
+
 def find_ground_truth(
     path: Path,
     config: Path | None,
@@ -125,17 +133,26 @@ def find_ground_truth(
         except RefusedError as refusal:
             raise SetupError(refusal.of(str(path))) from refusal
         images = [file for file in files if is_image(file.name)]
-    if not images:
-        detail = "expected a folder of images or one image; an archive must be unpacked first"
-        raise SetupError(Fault(str(path), "no targets", detail))
+    _require_targets(
+        images, path, "a folder of images or one image; an archive must be unpacked first"
+    )
 
     wrappers = shared_folders(image.parts for image in images)
     try:
         rules_file = config or _rules_file(files, wrappers)
-        rules = (load_rules(rules_file) if rules_file else Rules()).overridden(overrides)
+        stored = load_rules(rules_file) if rules_file else Rules()
     except SetupError as error:
         faults += error.faults
-        rules = Rules()
+        stored = Rules()
+    rules, masks = stored.overridden(overrides), None
+    # Masks that a flag has replaced are still no targets.
+    for rule in filter(None, dict.fromkeys([stored.mask, rules.mask])):
+        if masks := find_masks(rule, path, files, wrappers, faults):
+            images = [it for it in images if it.parts[: len(masks.place)] != masks.place]
+    _require_targets(images, path, "images beside the masks")
+    rules = replace(rules, mask="/".join(masks.place)) if masks else rules
+
+    wrappers = shared_folders(image.parts for image in images)
     # A folder that holds all the targets is only a wrapper, unless it is named as a dataset.
     choice = {fold(name) for name in wanted}
     named = {fold(name) for name in rules.datasets} | choice
@@ -156,4 +173,4 @@ def find_ground_truth(
     notes = [f"not images, so not targets: {some_of(others)}"] if others and path.is_dir() else []
     targets.sort(key=lambda target: (target.dataset, target.name))
     chosen = [target for target in targets if not choice or fold(target.dataset) in choice]
-    return GroundTruth(rules, path, targets, datasets, chosen, notes)
+    return GroundTruth(rules, path, targets, datasets, chosen, notes, masks)

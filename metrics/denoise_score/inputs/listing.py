@@ -53,16 +53,24 @@ def real_path(path: Path) -> Path:
 
 @dataclass(frozen=True)
 class Boundary:
-    """The files that a submission may refer to: those below its root, except any targets."""
+    """The files that a submission may refer to: those below its root, except any secrets.
+
+    Attributes:
+        secrets: The real paths of the files and folders that hold targets or masks.
+    """
 
     root: Path
-    targets: Path | None = None
+    secrets: frozenset[str] = frozenset()
 
     @classmethod
-    def around(cls, root: Path, ground_truth: Path) -> "Boundary":
+    def around(cls, root: Path, *secrets: Path) -> "Boundary":
         """The boundary of a submission in this folder."""
-        root, targets = real_path(root), real_path(ground_truth)
-        return cls(root, targets if root in targets.parents else None)
+        return cls(real_path(root), frozenset(map(os.path.realpath, secrets)))
+
+    def hides(self, real: Path) -> bool:
+        """Whether this real path is a secret, or lies in one."""
+        folders = itertools.accumulate(real.parts, os.path.join)
+        return not self.secrets.isdisjoint(folders)
 
     def admit(self, path: Path, what: str = "a header's ElementDataFile") -> Path:
         """The real path, if it lies inside. `what` names its source in the refusal."""
@@ -72,8 +80,7 @@ class Boundary:
             real = real_path(path)
         except (RecursionError, UnicodeError):  # a chain of a thousand links, or no name at all
             raise leaves_submission(what) from None
-        is_target = self.targets and real.is_relative_to(self.targets)
-        if is_target or not real.is_relative_to(self.root):
+        if self.hides(real) or not real.is_relative_to(self.root):
             raise leaves_submission(what)
         return real
 
@@ -89,7 +96,7 @@ def list_files(
 ) -> list[File]:
     """The regular files below `root`, without junk, sorted. With no boundary, links are trusted."""
     files, seen = [], 0
-    excluded = str(boundary.targets) if boundary else ""
+    excluded = boundary.secrets if boundary else ()
     folders: list[tuple[tuple[str, ...], tuple[Path, ...]]] = [((), (real_path(root),))]
     while folders:
         parts, trail = folders.pop()
@@ -105,7 +112,7 @@ def list_files(
         if boundary:
             limits.require_at_most(limits.FOLDER_DEPTH, len(parts), "levels of folders")
         for entry in entries:
-            if (is_unwanted if boundary else is_junk)(entry.name) or entry.path == excluded:
+            if (is_unwanted if boundary else is_junk)(entry.name) or entry.path in excluded:
                 continue
             file = File(trail[-1] / entry.name, (*parts, entry.name))
             if not entry.is_symlink():

@@ -9,11 +9,13 @@ from denoise_score import limits
 from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, RefusedError
 from denoise_score.inputs.archive import Archive
+from denoise_score.inputs.challenge import Targets
 from denoise_score.inputs.listing import (
-    Boundary,
     File,
     is_single,
+    leaves_submission,
     list_files,
+    real_path,
     shared_folders,
     with_folder_images,
 )
@@ -25,11 +27,14 @@ class Source:
     """Lists the files of a submission, and finds those that its headers name."""
 
     def __init__(
-        self, path: Path, archive: Archive | None, ground_truth: Path, budget: limits.Budget
+        self, path: Path, archive: Archive | None, targets: Targets, budget: limits.Budget
     ) -> None:
         self._path, self._archive, self._budget = path, archive, budget
         root = archive.folder if archive else path.parent if is_single(path) else path
-        self._ground_truth, self._boundary = ground_truth, Boundary.around(root, ground_truth)
+        self._ground_truth, self._boundary = targets.found.path, targets.boundary(root)
+        masks = targets.found.masks
+        if masks and real_path(path).is_relative_to(real_path(masks.path)):
+            raise leaves_submission("a link")
         self._files: list[File] = []
 
     def offers(self, faults: list[Fault]) -> tuple[list[Offer], list[File]]:

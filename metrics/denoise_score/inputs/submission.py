@@ -6,14 +6,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from denoise_score import limits
 from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, RefusedError, SubmissionError, noting
 from denoise_score.images.blocks import forget_decoded
 from denoise_score.images.formats import open_stack
-from denoise_score.images.shapes import fit
 from denoise_score.images.stack import Stack
 from denoise_score.inputs.archive import is_zip, open_archive
 from denoise_score.inputs.cases import Target
@@ -26,11 +25,20 @@ _MOST_STRAY_FAULTS = 100
 _PIXELS_PER_TASK = 2**22
 
 
-class Labelled(NamedTuple):
-    """A stack, and what to call it in a message."""
+@dataclass(frozen=True)
+class Labelled:
+    """A stack, and what to call it in a message.
+
+    Attributes:
+        path: Where it is on disk, or None for an array. A zip's member has a temporary name.
+    """
 
     label: str
     stack: Stack
+    path: Path | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.label, self.stack))
 
 
 @dataclass(frozen=True)
@@ -76,14 +84,12 @@ def _match(source: Source, targets: Targets, workers: Workers, faults: list[Faul
     predictions = {}
     for target, file in matched:
         # Stored channels-last, a TIFF may have a page for each row.
-        budget = limits.Budget(*{target.stack.shape, target.stored_shape}, share=1 / len(files))
+        budget = limits.Budget(*{target.whole.shape, target.stored_shape}, share=1 / len(files))
         with noting(faults, file.label):
             if file.path in refusals:
                 raise refusals[file.path]
             stack = open_stack(file.path, budget, functools.partial(source.locate, file))
-            predictions[target] = Labelled(
-                file.label, fit(stack, target.stack, target.channels_last)
-            )
+            predictions[target] = Labelled(file.label, target.fit(stack), file.path)
     # With one dataset chosen, files for the other datasets are expected, and get no note.
     expected = {fold(it.name) for it in targets.found.targets}
     expected -= {fold(it.name) for it in targets.files}
@@ -100,12 +106,12 @@ def open_submission(path: Path, targets: Targets, workers: Workers) -> Iterator[
     faults: list[Fault] = []
     # With one dataset chosen, the files for the others may be there too.
     unscored = [(1, 1)] * (len(targets.found.targets) - len(targets.files))
-    budget = limits.Budget(*(target.stack.shape for target in targets.files), *unscored)
+    budget = limits.Budget(*(target.whole.shape for target in targets.files), *unscored)
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(forget_decoded)
         try:
             archive = cleanup.enter_context(open_archive(path, budget)) if is_zip(path) else None
-            source = Source(path, archive, targets.found.path, budget)
+            source = Source(path, archive, targets, budget)
             submission = _match(source, targets, workers, faults)
         except RefusedError as refusal:
             raise SubmissionError(*faults, refusal.of(path.name or "submission")) from refusal

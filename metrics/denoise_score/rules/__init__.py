@@ -3,120 +3,51 @@
 To add a rule, add a field to `Rules`. Its key, flag, keyword and signature all follow from that.
 """
 
-import contextlib
 import json
-import numbers
+import os
 import re
 import tomllib
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from denoise_score import limits
 from denoise_score.errors import Fault, RefusedError, SetupError, collecting, nearest
-from denoise_score.metrics import METRICS
+from denoise_score.rules.values import (
+    Crop,
+    DataRange,
+    Interface,
+    Names,
+    parse_axes,
+    parse_crop,
+    parse_data_range,
+    parse_flag,
+    parse_groups,
+    parse_interface,
+    parse_metric_names,
+    parse_path,
+    parse_ssim_window,
+    parse_threshold,
+)
+
+__all__ = [
+    "RULES",
+    "RULES_FILE",
+    "RULES_VERSION",
+    "Crop",
+    "DataRange",
+    "Interface",
+    "Rules",
+    "load_rules",
+    "parse_option",
+    "parse_options",
+]
 
 RULES_FILE = "challenge.toml"
 RULES_VERSION = 2  # goes up when the same rules and pixels would give another score
 
-Names: TypeAlias = tuple[str, ...]
-DataRange: TypeAlias = str | float | tuple[float, float]
-
-
-class Interface(NamedTuple):
-    """Where an algorithm's container reads below /input, and writes below /output."""
-
-    input: str = "images/image-stack-unstructured-noise"
-    output: str = "images/image-stack-denoised"
-
-
-_MDC24_INTERFACE = Interface()
-
-
-def _bad(value: object, expected: str) -> RefusedError:
-    return RefusedError("bad value", f"expected {expected}, found {value!r}")
-
-
-def _word(value: object, choices: Iterable[str], others: str = "") -> str:
-    word = str(value).strip().lower().replace("-", "_")
-    if word not in choices:
-        expected = f"one of {', '.join(choices)}{others}"
-        raise _bad(value, f"{expected} (the nearest is {nearest(word, choices)!r})")
-    return word
-
-
-def _items(value: object) -> list[Any]:
-    if isinstance(value, str):
-        return [item for item in re.split(r"[\s,\[\]]+", value) if item]
-    return list(value) if isinstance(value, Iterable) else [value]
-
-
-def _number(value: object) -> float | None:
-    if isinstance(value, str | numbers.Real) and not isinstance(value, bool):
-        with contextlib.suppress(ValueError, OverflowError):
-            return float(value)
-    return None
-
-
-def _metric_names(value: object) -> tuple[str, ...]:
-    if not _items(value):
-        raise _bad(value, "at least one metric")
-    return tuple(dict.fromkeys(_word(item, METRICS) for item in _items(value)))
-
-
-def _data_range(value: object) -> DataRange:
-    match [_number(item) for item in _items(value)]:
-        case [float(number)]:
-            if 1 / limits.MAGNITUDE <= number <= limits.MAGNITUDE:
-                return number
-            raise _bad(value, "a number above 0")
-        case [float(low), float(high)]:
-            if 0 <= low < high <= 100 and high > 1:  # [0, 1] surely means a minimum and a maximum
-                return low, high
-            raise _bad(value, "rising percentiles, such as [3, 97]; a fixed range is one number")
-    return _word(value, ("plane", "case"), ", a number, or two percentiles")
-
-
-def _threshold(value: object) -> str | float:
-    number = _number(value)
-    if number is not None and abs(number) <= limits.MAGNITUDE:
-        return number
-    return _word(value, ("otsu",), " or a number")
-
-
-def _ssim_window(value: object) -> str:
-    return _word(value, ("box", "gaussian"))
-
-
-def _axes(value: object) -> str:
-    axes = str(value).strip().upper()
-    if not re.fullmatch("[STCZ]*YXC?", axes) or len(set(axes)) < len(axes):
-        raise _bad(value, 'any of S, T, C and Z, once each, and then YX or YXC, such as "SCYX"')
-    return axes
-
-
-def _groups(value: object) -> str:
-    if not isinstance(value, str) or value.count("{group}") != 1 or "|" in value:
-        raise _bad(value, 'a pattern with one {group} and no |, such as "{group}_*"')
-    return value.strip()
-
-
-def _interface(value: object) -> Interface:
-    table = value._asdict() if isinstance(value, Interface) else value
-    if isinstance(table, str):
-        table = dict(item.partition("=")[::2] for item in _items(re.sub(r"\s*=\s*", "=", table)))
-    if isinstance(table, Mapping) and table and set(table) <= set(Interface._fields):
-        # The platform shows these folders with /input or /output in front.
-        folders = {key: str(it).removeprefix(f"/{key}/").strip("/") for key, it in table.items()}
-        if all(re.fullmatch(r"[\w-]+(/[\w-]+)*", it, re.ASCII) for it in folders.values()):
-            return Interface(**folders)
-    raise _bad(value, 'folders such as {input = "images/noisy", output = "images/denoised"}')
-
-
-def _flag(value: object) -> bool:
-    return _word(value, ("true", "false")) == "true"
+_MDC24_INTERFACE, _NO_CROP = Interface(), Crop()
 
 
 class Rule(NamedTuple):
@@ -139,24 +70,42 @@ class Rule(NamedTuple):
 class Rules:
     """A value for every rule. Empty `metrics` and `rank_by` mean that no one named them."""
 
-    metrics: Annotated[Names, Rule(_metric_names, "Names, such as psnr,ssim.", "always")] = ()
+    metrics: Annotated[Names, Rule(parse_metric_names, "Names, such as psnr,ssim.", "always")] = ()
     data_range: Annotated[
         DataRange,
-        Rule(_data_range, "plane, case, a number, or percentiles such as 3,97.", "always", True),
+        Rule(
+            parse_data_range, "plane, case, a number, or percentiles such as 3,97.", "always", True
+        ),
     ] = "plane"
-    ssim_window: Annotated[str, Rule(_ssim_window, "box or gaussian.", "always")] = "box"
-    dice_threshold: Annotated[str | float, Rule(_threshold, "otsu or a number.", "always")] = "otsu"
-    axes: Annotated[str | None, Rule(_axes, "The axes, as in SCYX or YXC.", "always", True)] = None
-    volumetric: Annotated[bool, Rule(_flag, "Score ZYX volumes in 3-D.", "always", True)] = False
+    ssim_window: Annotated[str, Rule(parse_ssim_window, "box or gaussian.", "always")] = "box"
+    dice_threshold: Annotated[str | float, Rule(parse_threshold, "otsu or a number.", "always")] = (
+        "otsu"
+    )
+    axes: Annotated[
+        str | None, Rule(parse_axes, "The axes, as in SCYX or YXC.", "always", True)
+    ] = None
+    volumetric: Annotated[bool, Rule(parse_flag, "Score ZYX volumes in 3-D.", "always", True)] = (
+        False
+    )
     rank_by: Annotated[
-        Names, Rule(_metric_names, "The metric or metrics to rank by.", "never")
+        Names, Rule(parse_metric_names, "The metric or metrics to rank by.", "never")
     ] = ()
-    publish_cases: Annotated[bool, Rule(_flag, "Put each case in metrics.json.", "never")] = False
-    groups: Annotated[str | None, Rule(_groups, "A case's specimen, as in '{group}_*'.")] = None
+    publish_cases: Annotated[bool, Rule(parse_flag, "Put each case in metrics.json.", "never")] = (
+        False
+    )
+    groups: Annotated[str | None, Rule(parse_groups, "A case's specimen, as in '{group}_*'.")] = (
+        None
+    )
     interface: Annotated[
         Interface,
-        Rule(_interface, "A container's folders: input=images/a,output=images/b.", "never", True),
+        Rule(
+            parse_interface, "A container's folders: input=images/a,output=images/b.", "never", True
+        ),
     ] = _MDC24_INTERFACE
+    mask: Annotated[str | None, Rule(parse_path, "A folder of masks, or one for all.")] = None
+    crop: Annotated[
+        Crop, Rule(parse_crop, "Leave out at both ends, as in T=30,Y=8,X=8.", by_dataset=True)
+    ] = _NO_CROP
     datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def of(self, dataset: str) -> "Rules":
@@ -182,7 +131,8 @@ class Rules:
             if rule.signed == "always" or (
                 rule.signed == "if set" and value != getattr(Rules, key)
             ):
-                parts.append(f"{key}:{_spell(value)}")
+                # The signature is public, and the same on every machine, so it holds no path.
+                parts.append(f"{key}:{_spell(True if key == 'mask' else value)}")
         for name, own in sorted(self.datasets.items()):
             signed = sorted(key for key in own if RULES[key].signed != "never")
             parts += [f"{name}.{key}:{_spell(own[key])}" for key in signed]
@@ -204,6 +154,8 @@ RULES: dict[str, Rule] = {
 
 
 def _spell(value: object) -> str:
+    if isinstance(value, Crop):
+        return str(value)
     if isinstance(value, tuple):
         return ",".join(map(_spell, value))
     return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
@@ -212,11 +164,23 @@ def _spell(value: object) -> str:
 def _toml(value: Any) -> str:
     if hasattr(value, "_asdict"):
         return "{" + ", ".join(f"{key} = {_toml(it)}" for key, it in value._asdict().items()) + "}"
-    return json.dumps(value, ensure_ascii=False)  # TOML writes its other values as JSON does
+    text = json.dumps(value, ensure_ascii=False)  # TOML writes its other values as JSON does
+    # Escaped characters are safe from the normalisation in `load_rules`.
+    return re.sub("[^ -~]", lambda it: f"\\U{ord(it[0]):08X}", text)
+
+
+def parse_option(key: str, value: object) -> Any:
+    """One rule as a flag or a keyword gives it. Its path may start from the current folder."""
+    parsed = RULES[key].parse(value)
+    return os.path.abspath(parsed) if key == "mask" and os.path.exists(parsed) else parsed
 
 
 def _parse(
-    table: Mapping[str, object], keys: Iterable[str], place: str, faults: list[Fault]
+    table: Mapping[str, object],
+    keys: Iterable[str],
+    place: str,
+    faults: list[Fault],
+    parse: Callable[[str, object], Any] = lambda key, value: RULES[key].parse(value),
 ) -> dict[str, Any]:
     parsed = {}
     for key, value in table.items():
@@ -227,7 +191,7 @@ def _parse(
             faults.append(Fault(place, "unknown key", f"found {key!r}; {advice}"))
             continue
         try:
-            parsed[key] = RULES[key].parse(value)
+            parsed[key] = parse(key, value)
         except RefusedError as refusal:
             faults.append(Fault(place, refusal.cause, f"for {key}, {refusal.detail}"))
     return parsed
@@ -241,7 +205,7 @@ def parse_options(**options: object) -> dict[str, Any]:
         if value is not None
     }
     with collecting(SetupError) as faults:
-        return _parse(given, RULES, "rules", faults)
+        return _parse(given, RULES, "rules", faults, parse_option)
 
 
 def load_rules(path: Path) -> Rules:
