@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -80,6 +81,7 @@ def score_arrays(
     given = {key: value for key, value in options.items() if value is not getattr(Rules, key)}
     rules = Rules((metric,), **parse_options(**given))
     ours, theirs = open_arrays(target, prediction, mask, rules)
+    rules = replace(rules, mask="an array") if ours.companions else rules
     with collecting(SetupError) as faults:
         challenge = make_challenge(Targets(GroundTruth(rules), [ours]), faults)
     result = evaluate(Submission({ours: theirs}), challenge, make_scorer(engine, workers))

@@ -111,7 +111,7 @@ def unmet_needs(metric: Metric, case: Case) -> Iterator[str]:
     for role in metric.roles:
         if role not in (*USUAL_ROLES, *case.target.companions):
             yield f"{metric.name} needs the target's {role}"
-    if "mask" in case.target.companions and not (metric.has_masked_form or "mask" in metric.roles):
+    if case.rules.mask and not (metric.has_masked_form or "mask" in metric.roles):
         yield f"{metric.name} cannot be taken over a mask; the rule crop works with every metric"
     least = metric.window(case.rules.ssim_window == "gaussian")
     sides, depth = case.target.stack.sides, case.grid.shape[-1]
