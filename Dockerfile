@@ -4,6 +4,7 @@ FROM --platform=linux/amd64 ${BASE_IMAGE} AS build
 ENV PIP_NO_CACHE_DIR=1 PATH=/opt/venv/bin:$PATH
 RUN python -m venv /opt/venv
 WORKDIR /source
+# These pins include the formats extra: MRC, Zarr and HDF5.
 COPY requirements.txt .
 RUN pip install -r requirements.txt
 COPY pyproject.toml README.md LICENSE ./

@@ -41,7 +41,7 @@ record: .venv-all/installed
 	.venv/bin/pip install --quiet -c requirements.txt -r requirements-test.txt
 	touch $@
 
-# Each floor in pyproject.toml, as an exact version.
+# Each floor in pyproject.toml, with those of the formats extra, as an exact version.
 .venv-lowest/installed: pyproject.toml requirements-test.txt
 	$(PYTHON) -m venv .venv-lowest
 	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > .venv-lowest/floors.txt
@@ -52,5 +52,5 @@ record: .venv-all/installed
 .venv-all/installed: pyproject.toml $(wildcard requirements*.txt)
 	$(PYTHON) -m venv .venv-all
 	.venv-all/bin/pip install --quiet $(addprefix -r ,$(wildcard requirements*.txt)) \
-		-e ".[reference,cluster]"
+		-e ".[formats,reference,cluster]"
 	touch $@

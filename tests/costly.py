@@ -9,6 +9,7 @@ import struct
 import zipfile
 import zlib
 
+import h5py
 import imagecodecs
 import numpy as np
 
@@ -41,8 +42,8 @@ def _as_files(built, name):
 
 def write(folder, files):
     """Write the files, and give the submission's path."""
-    folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder / "s.zip" if "s.zip" in files else folder
 
@@ -69,7 +70,34 @@ def _job(name="a.tif", pk="j"):
     return {"pk": pk, "inputs": [{"image": {"name": name}}], "outputs": [output]}
 
 
+def _hdf5(more=lambda file: None, **options):
+    with h5py.File(content := io.BytesIO(), "w") as file:
+        file.create_dataset(
+            "a", SIDES, GREY.dtype, **{"data": GREY, "compression": "gzip"} | options
+        )
+        more(file)
+    return {"a.h5": content.getvalue()}
+
+
+def _zarr(chunk, files=(), **more):
+    header = {"zarr_format": 3, "node_type": "array", "shape": SIDES, "data_type": "uint8"}
+    header["chunk_grid"] = {"name": "regular", "configuration": {"chunk_shape": chunk}}
+    header |= {"chunk_key_encoding": {"name": "v2"}, "fill_value": 0, "codecs": ["bytes", "zstd"]}
+    files = {"zarr.json": json.dumps(header | more).encode(), **dict(files)}
+    return {f"a.zarr/{name}": content for name, content in files.items()}
+
+
+def _shard(side):
+    count, chunk = (SIDE // side) ** 2, imagecodecs.zstd_encode(bytes(side * side))
+    table = np.column_stack([np.arange(count) * len(chunk), np.full(count, len(chunk))])
+    settings = {"chunk_shape": [side] * 2, "codecs": ["bytes", "zstd"], "index_codecs": ["bytes"]}
+    codecs = [{"name": "sharding_indexed", "configuration": settings}]
+    return _zarr(SIDES, {"0.0": chunk * count + table.astype("<u8").tobytes()}, codecs=codecs)
+
+
 HONEST = {
+    "hdf5": _hdf5,
+    "zarr": lambda: _zarr(SIDES, {"0.0": imagecodecs.zstd_encode(GREY)}),
     "raw": lambda: {"a.tif": RAW},
     "deflate": lambda: {"a.tif": c.one_strip(zlib.compress(GREY), SIDES, 8)},
     "jpeg": lambda: {"a.jpg": c.by_pillow(GREY, "JPEG")},
@@ -263,3 +291,64 @@ def nested_json():
 @costly("raw", LIMIT, "predictions.json")
 def many_jobs():
     return json.dumps([_job(pk=str(at)) for at in range(15_000)]).encode()
+
+
+@costly("hdf5", LIMIT)
+def hdf5_chunks_of_one_pixel():
+    return _hdf5(data=None, chunks=(1, 1), fillvalue=1)
+
+
+@costly("hdf5", SCORED)
+def as_many_hdf5_chunks_as_allowed():
+    return _hdf5(chunks=(4, 4))
+
+
+@costly("hdf5", LIMIT)
+def huge_hdf5_chunk():
+    return _hdf5(data=None, chunks=(2**15, 2**15), maxshape=(None, None), fillvalue=1)
+
+
+@costly("hdf5", LIMIT)
+def many_hdf5_objects():
+    return _hdf5(lambda file: [file.create_group(str(at)) for at in range(1000)])
+
+
+@costly("hdf5", SCORED)
+def as_many_hdf5_objects_as_allowed():
+    return _hdf5(lambda file: file.update({str(at): [at] for at in range(999)}))
+
+
+@costly("zarr", LIMIT)
+def zarr_chunks_of_one_pixel():
+    return _zarr((1, 1))
+
+
+@costly("zarr", SCORED)
+def as_many_zarr_files_as_allowed():
+    names = (f"{y}.{x}" for y in range(64) for x in range(0, 64, 16))  # the others are absent
+    return _zarr((8, 8), dict.fromkeys(names, imagecodecs.zstd_encode(bytes(64))))
+
+
+@costly("zarr", SCORED)
+def as_many_chunks_in_a_shard_as_allowed():
+    return _shard(4)
+
+
+@costly("zarr", LIMIT)
+def chunks_of_one_pixel_in_a_shard():
+    return _shard(1)
+
+
+@costly("zarr", LIMIT)
+def huge_zarr_chunk():
+    return _zarr((2**15, 2**15))
+
+
+@costly("zarr", CORRUPT)
+def bomb_in_a_zarr_chunk():
+    return _zarr(SIDES, {"0.0": imagecodecs.zstd_encode(bytes(2**20)) * 4000})
+
+
+@costly("zarr", SCORED)
+def as_many_zarr_attributes_as_allowed():
+    return _zarr(SIDES, attributes={"a": [[[]]] * 690_000})

@@ -6,6 +6,7 @@ import tifffile
 from PIL import Image
 
 from tests.helpers import save
+from tests.stores import save_hdf5, save_mrc, save_ome_zarr, save_zarr
 
 
 def pages(path, planes, **options):
@@ -61,6 +62,10 @@ def by_pillow(path, stack):
     first.save(path, save_all=True, append_images=others, compression="tiff_lzw")
 
 
+def given(write, **options):
+    return lambda path, stack: write(path, stack, **options)
+
+
 WRITERS = {
     "plain.tif": tiff(),
     "flat.tif": lambda path, stack: save(path, flat(stack)),
@@ -98,6 +103,17 @@ WRITERS = {
     "plain.npy": save,
     "fortran.npy": lambda path, stack: save(path, np.asfortranarray(stack)),
     "big-endian.npy": lambda path, stack: save(path, stack.astype(">f8")),
+    "plain.mrc": save_mrc,
+    "plain.h5": save_hdf5,
+    "gzip.h5": given(save_hdf5, chunks=(2, 2, 32, 32), compression="gzip", shuffle=True),
+    "latest.hdf5": given(
+        save_hdf5, name="a/b", file={"libver": "latest"}, chunks=(1, 1, 40, 48), compression="lzf"
+    ),
+    "plain.zarr": save_zarr,
+    "shards.zarr": given(save_zarr, chunks=(1, 2, 20, 24), shards=(2, 2, 40, 48)),
+    "blosc.ome.zarr": given(
+        save_ome_zarr, version="0.4", chunks=(1, 3, 40, 48), compressors={"id": "blosc"}
+    ),
     "UPPER.TIF": tiff(),
     "Zellkern é 1.5 µm.v2.tif": tiff(),
 }

@@ -93,6 +93,22 @@ def damaged(detail: str) -> RefusedError:
     return RefusedError("truncated or corrupt file", f"{detail}; write or upload it again")
 
 
+def leaves_submission(what: str) -> RefusedError:
+    """The refusal of a path that leads outside the submission."""
+    # Where it leads is never told: it may be the path of a target.
+    return RefusedError(
+        "path leaves the submission",
+        f"{what} must stay inside it; remove it, or send the file itself",
+    )
+
+
+def missing_extra(kind: str, library: str) -> SetupError:
+    """The error for a format whose library is not installed, or is too old."""
+    remedy = 'in a clone of denoise-score, run: pip install ".[formats]"'
+    detail = f"reading {kind} needs a recent {library}; {remedy}"
+    return SetupError(Fault("installation", "missing library", detail))
+
+
 def require_resources(error: OSError) -> None:
     """Blame the set-up if this error says that the machine has run out of something."""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM):

@@ -14,6 +14,8 @@ TARGET, PREDICTION = images(2, 3, 40, 48)
 IMAGES = ["plain.tif", "lzw.tif", "zstd.tif", "tiled.tiff", "imagej.tif", "kept.ome.tif"]
 IMAGES += ["bigtiff.btf", "zeiss.lsm", "plain.mha", "compressed.mha", "plain.npy"]
 IMAGES += ["fortran.npy", "vector.mha", "deep tiles.tif", "interleaved.tif", "truncated.tif"]
+IMAGES += ["plain.mrc", "plain.h5", "gzip.h5", "latest.hdf5"]
+IMAGES += ["plain.zarr", "shards.zarr", "blosc.ome.zarr"]
 GREY = (PREDICTION[0, 0] / 5).astype(np.uint8)
 PICTURES = {
     "PNG": crafted.by_pillow(GREY, "PNG"),
@@ -57,10 +59,16 @@ def test_damage_never_ends_in_a_bug(bench, kind):
     else:
         WRITERS[kind](path := submission / f"a.{kind.split('.', 1)[1]}", PREDICTION)
     assert bench.evaluate(submission=submission).code == 0
-    content, random, codes = path.read_bytes(), np.random.default_rng(list(kind.encode())), set()
-    for _ in range(ROUNDS):
-        path.write_bytes(damage(content, random))
+    random, codes = np.random.default_rng(list(kind.encode())), set()
+    spare = {"s1", "labels"}  # parts of an OME-Zarr that are never read
+    files = [
+        it for it in (path, *sorted(path.rglob("*"))) if it.is_file() and not spare & {*it.parts}
+    ]
+    for turn in range(ROUNDS):
+        content = (file := files[turn % len(files)]).read_bytes()
+        file.write_bytes(damage(content, random))
         done = bench.evaluate(submission=submission)
+        file.write_bytes(content)
         assert done.code in (0, 3), done.err
         codes.add(done.code)
     assert 3 in codes

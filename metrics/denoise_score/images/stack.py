@@ -1,7 +1,7 @@
 """An image as a lazy stack of planes, whatever its format."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -112,6 +112,23 @@ def require_sane(shape: Shape) -> None:
 def squeezed(shape: Shape) -> Shape:
     """The shape without its axes of length 1."""
     return tuple(length for length in shape if length != 1)
+
+
+def labels_of(names: Sequence[object], shape: Shape) -> str:
+    """A stack's `labels`, from a writer's name for each axis. Unknown names give no labels."""
+    known = {"time": "T", "channel": "C"} | {letter: letter.upper() for letter in "tczyx"}
+    long = [name for name, length in zip(names, shape, strict=False) if length > 1]
+    letters = "".join(known.get(name.lower(), "") for name in long if isinstance(name, str))
+    return letters if len(names) == len(shape) and len(set(letters)) == len(long) else ""
+
+
+def not_one_image(names: Sequence[str]) -> RefusedError:
+    """The refusal of a file or store that holds these images, which are not exactly one."""
+    if not names:
+        return RefusedError("no image", "expected an array of numbers with two or more axes")
+    some = ", ".join(name[:64] for name in sorted(names)[:3])
+    detail = f"expected one image, found {len(names):,}, such as {some}; save each by itself"
+    return RefusedError("several images", detail)
 
 
 def with_real_sides(shape: Shape) -> Shape:

@@ -54,7 +54,7 @@ def planes_of(
         step = max(1, _CHUNK_BYTES // row_bytes)
         for top in range(0, height, step):
             start, rows = offset + (image * height + top) * row_bytes, min(step, height - top)
-            yield top, 0, read(start, (rows, width, components), dtype).transpose(2, 0, 1)
+            yield 0, top, 0, read(start, (rows, width, components), dtype).transpose(2, 0, 1)
 
     def block(image: int) -> Block:
         return gather(bands(image), (components, height, width), dtype)

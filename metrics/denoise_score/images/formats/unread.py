@@ -26,8 +26,9 @@ _UNREAD = {
     "webp|jp2|j2k|jxl|avif": ("WebP, JPEG 2000, JPEG XL or AVIF", "save the values as TIFF"),
     "exr": ("OpenEXR", "save the values as float32 TIFF"),
     "avi|mp4|mov|mkv": ("video", "save the frames as one TIFF stack"),
-    "mat": ("MATLAB", "load it with scipy.io.loadmat, and save the image with numpy.save"),
+    "mat": ("MATLAB", "load it with scipy.io.loadmat or h5py, and save the image as .npy"),
     "npz": ("NumPy .npz", "save each image by itself with numpy.save"),
+    r"zarr\.zip|ozx": ("zipped Zarr", "unpack it into a folder whose name ends in .zarr"),
     r"(tiff?|npy|mha|mrcs?|map|h5)\.(gz|bz2|xz|zst)": ("compressed image", "unpack it"),
 }
 

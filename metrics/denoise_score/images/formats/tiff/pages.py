@@ -1,12 +1,9 @@
 """Where a TIFF page's pixels are, and how to decode one plane of them."""
 
-import contextlib
 import functools
 import itertools
 import math
 import operator
-import os
-import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -16,7 +13,7 @@ import numpy as np
 from denoise_score import limits
 from denoise_score.arrays import Plane
 from denoise_score.errors import damaged
-from denoise_score.images.blocks import FEW_PLANES, Block, Piece, gather, recent
+from denoise_score.images.blocks import FEW_PLANES, Block, Piece, gather, in_turn, recent
 from denoise_score.images.formats.raw import require_bytes
 from denoise_score.images.formats.tiff.chain import Chain, Page
 from denoise_score.images.formats.tiff.encoding import Encoding
@@ -26,13 +23,6 @@ Places: TypeAlias = tuple[Shape, Shape]  # the offsets of strips or tiles, and t
 
 _JPEG_TABLES = 347
 _PICTURE_COST = 8  # starting a decoder such as JPEG's takes about as long as so many other tiles
-_SMALL_TILE_BYTES = 4096
-
-
-@functools.cache
-def _one_at_a_time(_process: int) -> threading.Lock:
-    """Small tiles spend their time in Python, where threads would only slow each other down."""
-    return threading.Lock()  # one for each process, since a fork may copy it while it is held
 
 
 def stored_at(chain: Chain, page: Page, has_counts: bool) -> Places:
@@ -90,8 +80,7 @@ class CodedPage:
     def _require_modest_tiles(self, chain: Chain) -> None:
         encoding = self._encoding
         inside = math.prod(map(min, encoding.tile, encoding.shape[1:])) * encoding.dtype.itemsize
-        planes = 8 * FEW_PLANES * math.prod(encoding.shape[2:4])
-        most = min(max(limits.ROOMY_TILE_BYTES, 4 * inside), max(limits.TILE_BYTES, planes))
+        most = limits.most_tile_bytes(inside, math.prod(encoding.shape[2:4]))
         limits.require_at_most(most, encoding.tile_bytes, "bytes in one strip or tile")
         if not encoding.is_simple:  # only tiles of few bytes, as blank ones are, may share them
             stored = int(self._places[:, 1].clip(max=encoding.most_stored).sum())
@@ -127,9 +116,8 @@ class CodedPage:
                     data = file.read(min(length, encoding.most_stored))
                     inside = depth, min(high, height - top), min(wide, width - left), components
                     values = encoding.decode(data, index, inside, self._tables)
-                    yield top, left, values.transpose(0, 3, 1, 2).reshape(-1, *inside[1:3])
+                    yield 0, top, left, values.transpose(0, 3, 1, 2).reshape(-1, *inside[1:3])
                     del data, values  # before the next tile is decoded
 
-        is_small = encoding.tile_bytes <= _SMALL_TILE_BYTES
-        with _one_at_a_time(os.getpid()) if is_small else contextlib.nullcontext():
+        with in_turn(encoding.tile_bytes):
             return gather(pieces(), (depth * components, height, width), encoding.dtype)
