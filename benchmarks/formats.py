@@ -4,14 +4,22 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
+import h5py
+import mrcfile
 import numpy as np
 import SimpleITK
 import tifffile
+import zarr
 
 from benchmarks.timing import call_seconds, evaluate, table
 from benchmarks.workloads import WORKLOADS, Workload
+from denoise_score.engine.workers import Workers
+from denoise_score.images.blocks import forget_decoded
+from denoise_score.images.formats import open_stack
+from tests.stores import save_hdf5, save_mrc, save_zarr
 
 _HAGEN = WORKLOADS["hagen"]
 _ODD = Workload("odd", (79, 1021, 1027))
@@ -74,5 +82,43 @@ def _rows() -> Iterator[list[object]]:
     yield ["TIFF, 79 x 1021 x 1027", *evaluate(_ODD.prediction, _ODD.target)[:2], ""]
 
 
+def _read_planes(path: Path) -> None:
+    stack = open_stack(path)
+    for _ in Workers.up_to(None).map(stack.decode, range(stack.count)):
+        pass
+    forget_decoded()
+
+
+def _read_hdf5(path: Path) -> None:
+    with h5py.File(path) as file:
+        file["data"][()]
+
+
+_LIBRARIES = {
+    "mrc": (save_mrc, mrcfile.read),
+    "h5": (save_hdf5, _read_hdf5),
+    "zarr": (save_zarr, lambda path: zarr.open_array(path, mode="r")[...]),
+}
+
+
+def _extra_rows() -> Iterator[list[object]]:
+    tiles = {"chunks": (1, 128, 128)}
+    for title, suffix, options in (
+        ("MRC", "mrc", {}),
+        ("HDF5", "h5", {}),
+        ("HDF5, gzip in h5py's own chunks", "h5", {"compression": "gzip", "shuffle": True}),
+        ("Zarr 2, Blosc", "zarr", {"zarr_format": 2, "compressors": {"id": "blosc"}}),
+        ("Zarr 3, zstd in zarr's own chunks", "zarr", {}),
+        ("Zarr 3, 128 x 128 chunks", "zarr", tiles),
+        ("Zarr 3, the same in shards", "zarr", tiles | {"shards": (16, 1024, 1024)}),
+    ):
+        write, read = _LIBRARIES[suffix]
+        path = _saved(title, lambda at, it, w=write, s=suffix, o=options: w(f"{at}.{s}", it, **o))
+        ours, theirs = (call_seconds(partial(it, path), 3) for it in (_read_planes, read))
+        yield [title, *evaluate(path, _HAGEN.target, repeats=3)[:2], ours, theirs / ours]
+
+
 def main() -> None:
+    headings = ["Prediction", "s", "Peak (MB)", "Reading alone (s)", "Library's time / ours"]
     table("Formats, on hagen", ["Prediction", "s", "Peak (MB)", "Decoding alone (s)"], _rows())
+    table("The formats extra, on hagen", headings, _extra_rows())

@@ -326,7 +326,7 @@ def zarr_chunks_of_one_pixel():
 @costly("zarr", SCORED)
 def as_many_zarr_files_as_allowed():
     names = (f"{y}.{x}" for y in range(64) for x in range(0, 64, 16))  # the others are absent
-    return _zarr((8, 8), dict.fromkeys(names, imagecodecs.zstd_encode(bytes(64))))
+    return _zarr((8, 9), dict.fromkeys(names, imagecodecs.zstd_encode(bytes(72))))
 
 
 @costly("zarr", SCORED)
