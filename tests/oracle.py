@@ -20,9 +20,9 @@ BOX = [1] * 7
 
 
 def whole(*arrays):
-    """The arrays as whole numbers, and how many of those make 1."""
+    """Arrays of floats or fractions as whole numbers, and how many of those make 1."""
     ratios = [[value.as_integer_ratio() for value in np.ravel(it).tolist()] for it in arrays]
-    unit = max(denominator for own in ratios for _, denominator in own)
+    unit = math.lcm(*{denominator for own in ratios for _, denominator in own})
     numbers = [np.array([n * (unit // d) for n, d in own], object) for own in ratios]
     return *(own.reshape(np.shape(it)) for own, it in zip(numbers, arrays, strict=True)), unit
 
@@ -46,6 +46,8 @@ def percentile(values, percent):
 
 
 def spread(x, percents=(0, 100)):
+    if not np.size(x):
+        return 0
     width = percentile(x, percents[1]) - percentile(x, percents[0])
     return width if width >= CONSTANT_BELOW else 0
 
@@ -80,6 +82,11 @@ def mae(x, y, *_):
     return abs(x - y).sum() / (x.size * unit)
 
 
+def rmse(x, y, *_):
+    x, y, unit = whole(x, y)
+    return math.sqrt(((x - y) ** 2).sum() / (x.size * unit**2))
+
+
 def nrmse(x, y, *_):
     if not spread(np.append(x, 0)):
         return NO_VALUE
@@ -101,9 +108,12 @@ def window_moments(x, y, weights):
     return sx, sy, n * xx - sx * sx, n * yy - sy * sy, n * xy - sx * sy, n
 
 
-def ssim_map(x, y, data_range, gaussian, luminance=True):
+def ssim_map(x, y, data_range, gaussian, luminance=True, gain=1):
     x, y, unit = whole(x, y)
     mx, my, vx, vy, cov, n = window_moments(x, y, BELL if gaussian else BOX)
+    if gain != 1:
+        a, b = gain.as_integer_ratio()
+        mx, my, vx, vy, cov, unit = mx * b, my * a, vx * b**2, vy * a**2, cov * (a * b), unit * b
     c1 = (Fraction(data_range) * n * unit / 100) ** 2
     c2 = 9 * c1 * (1 if gaussian else Fraction(n - 1, n))
 
@@ -115,8 +125,35 @@ def ssim_map(x, y, data_range, gaussian, luminance=True):
     return brightness * ratio(2 * cov, vx + vy, c2)
 
 
-def ssim(x, y, data_range, gaussian):
-    return average(ssim_map(x, y, data_range, gaussian).flat) if data_range else NO_VALUE
+def wholly_inside(mask, side):
+    views = np.lib.stride_tricks.sliding_window_view(mask, (side,) * mask.ndim)
+    return views.all(axis=tuple(range(mask.ndim, views.ndim)))
+
+
+def ssim(x, y, data_range, gaussian, mask=None):
+    if not data_range:
+        return NO_VALUE
+    values = ssim_map(x, y, data_range, gaussian)
+    return average(values.flat if mask is None else values[wholly_inside(mask, 7 + 4 * gaussian)])
+
+
+def less(image, level):
+    values, unit = whole(image)
+    return values * Fraction(1, unit) - level
+
+
+def least_squares(x, y):
+    """The two means, and the gain."""
+    _, vy, cov = covariances(x, y)
+    *sides, unit = whole(x, y)
+    return *(Fraction(it.sum(), it.size * unit) for it in sides), vy and cov / vy
+
+
+def si_ssim(x, y, data_range, gaussian, mask):
+    if not spread(x[mask]):
+        return NO_VALUE
+    mean_x, mean_y, gain = least_squares(x[mask], y[mask])
+    return ssim(less(x, mean_x), gain * less(y, mean_y), data_range, gaussian, mask)
 
 
 def halved(plane):
@@ -134,6 +171,20 @@ def ms_ssim(x, y, data_range, _):
     for scale, weight in enumerate(MS_WEIGHTS):
         score *= max(average(ssim_map(x, y, data_range, True, scale == 4).flat), 0) ** weight
         x, y = halved(x), halved(y)
+    return score
+
+
+def torchmetrics_ms_ssim(x, y, data_range, level_x, level_y, gain):
+    """Of x - level_x and gain (y - level_y). The smaller scales are rounded before the gain."""
+    # A power of two comes first, since float64 would round a very faint image to nothing.
+    power = 2 ** max(int(gain).bit_length() - 100, 0)
+    x, y, gain, score = less(x, level_x), less(y, level_y) * power, gain / Fraction(power), 1
+    for scale, weight in enumerate(MS_WEIGHTS):
+        if scale == 4:
+            x, y = (np.pad(it, 5, "reflect") for it in (x, y))
+        values = ssim_map(x, y, data_range, True, scale == 4, gain)
+        score *= max(average(values.flat), 0) ** weight
+        x, y = (halved(it[: len(it) // 2 * 2, : it.shape[1] // 2 * 2]) for it in (x, y))
     return score
 
 
@@ -170,9 +221,24 @@ def snr(x, y, axis):
     return average(map(decibels, (x**2).sum(axis), ((x - y) ** 2).sum(axis)))
 
 
-def micro_ssim_of_planes(targets, predictions):
+def over_frames_and_traces(metric, x, y, mask, data_range):
+    frames = [it.reshape(len(it), -1) for it in (x, y, mask)]
+    means = [
+        average(
+            metric(a[m], b[m], data_range, None) for a, b, m in zip(*rows, strict=True) if any(m)
+        )
+        for rows in (frames, [it.T for it in frames])
+    ]
+    return sum(means) / 2
+
+
+def micro_ssim_of_planes(targets, predictions, masks=None, multiscale=False):
     """The score of each plane. None may be constant."""
-    x, y = (np.concatenate(side, axis=None) for side in (targets, predictions))
+    masks = [np.ones(it.shape, bool) for it in targets] if masks is None else masks
+    x, y = (
+        np.concatenate([plane[mask] for plane, mask in zip(side, masks, strict=True)])
+        for side in (targets, predictions)
+    )
     spreads = [[percentile(it, 100 - p) - percentile(it, p) for it in (x, y)] for p in (3, 0)]
     guess = next((a / b for a, b in spreads if a and b), 1)
     offsets = percentile(x, 3), percentile(y, 3)
@@ -183,12 +249,13 @@ def micro_ssim_of_planes(targets, predictions):
         most = 10 ** (70 * power) * bottom
         return (np.clip(values * top, -most, most) / bottom).astype(float)
 
-    def moments(plane_x, plane_y, weights):
+    def moments(plane_x, plane_y, mask, weights):
         """In units of the plane's range, after the offsets and the first guess at the gain."""
         a, b, unit = whole(plane_x, plane_y)
-        mx, my, vx, vy, cov, n = window_moments(a, b, weights)
+        *sums, n = window_moments(a, b, weights)
+        mx, my, vx, vy, cov = (it[wholly_inside(mask, len(weights))] for it in sums)
         size = len(weights) ** 2
-        one, sample = 1 / (spread(plane_x) * n * unit), Fraction(size, size - 1)
+        one, sample = 1 / (spread(plane_x[mask]) * n * unit), Fraction(size, size - 1)
         mx, my = (
             to_float(m * level.denominator - level.numerator * n * unit, g / level.denominator, 1)
             for m, level, g in zip((mx, my), offsets, (one, one * guess), strict=True)
@@ -201,10 +268,8 @@ def micro_ssim_of_planes(targets, predictions):
         brightness = (2 * g * mx * my + 1e-4) / (mx**2 + (g * my) ** 2 + 1e-4)
         return np.mean(brightness * (2 * g * cov + 9e-4) / (vx + g * g * vy + 9e-4))
 
-    box, bell = (
-        [moments(*planes, weights) for planes in zip(targets, predictions, strict=True)]
-        for weights in (BOX, BELL)
-    )
+    planes = list(zip(targets, predictions, masks, strict=True))
+    box = [moments(*own, BOX) for own in planes]
     box = [np.concatenate(own, axis=None) for own in zip(*box, strict=True)]
     octaves = np.linspace(-10, 10, 161)
     for _ in range(9):
@@ -212,24 +277,40 @@ def micro_ssim_of_planes(targets, predictions):
         octaves = np.linspace(
             octaves[max(best - 1, 0)], octaves[min(best + 1, len(octaves) - 1)], 13
         )
-    return [score(own, octaves[6]) for own in bell]
+    if multiscale:
+        gain = guess * Fraction(2.0 ** octaves[6])
+        return [torchmetrics_ms_ssim(a, b, spread(a), *offsets, gain) for a, b, _ in planes]
+    return [score(moments(*own, BELL), octaves[6]) for own in planes]
 
 
-def exact(metric, x, y, data_range="plane", ssim_window="box", volumetric=False):
+def exact(metric, x, y, data_range="plane", ssim_window="box", volumetric=False, mask=True):
     """The score of a plane or a stack of planes, under the rules of the same names."""
     x, y = (np.array(it, float).reshape(-1, *np.shape(it)[-2:]) for it in (x, y))
-    if metric == "micro_ssim":
-        kept = [i for i, plane in enumerate(x) if spread(plane)]
-        return average(micro_ssim_of_planes(x[kept], y[kept])) if kept else NO_VALUE
+    mask = np.broadcast_to(mask, x.shape) != 0
+    if metric.startswith("micro_"):
+        kept = [i for i, m in enumerate(mask) if spread(x[i][m]) and wholly_inside(m, 11).any()]
+        planes = x[kept], y[kept], mask[kept]
+        return average(micro_ssim_of_planes(*planes, "_ms_" in metric)) if kept else NO_VALUE
+    if metric == "ri_ms_ssim":
+        fit, planes = least_squares(x, y), zip(x, y, strict=True) if spread(x) else ()
+        return average(torchmetrics_ms_ssim(a, b, spread(x), *fit) for a, b in planes)
     if metric.endswith("_snr"):
         axes = {"s_snr": [1], "t_snr": [0], "st_snr": [0, 1]}[metric]
-        return np.mean([snr(x, y, axis) for axis in axes])
+        return np.mean([snr(x * mask, y * mask, axis) for axis in axes])
 
-    def range_for(image):
+    def range_for(pixels):
         if isinstance(data_range, str):
-            return spread(image if data_range == "plane" else x)
-        return spread(x, data_range) if isinstance(data_range, list) else Fraction(data_range)
+            return spread(pixels if data_range == "plane" else x[mask])
+        return spread(x[mask], data_range) if isinstance(data_range, list) else Fraction(data_range)
 
-    images = [(x, y)] if volumetric else zip(x, y, strict=True)
-    gaussian = ssim_window == "gaussian"
-    return average([globals()[metric](a, b, range_for(a), gaussian) for a, b in images])
+    if metric.startswith("st_"):
+        return over_frames_and_traces(globals()[metric[3:]], x, y, mask, range_for(x[mask]))
+
+    def score(a, b, inside):
+        rules = range_for(a[inside]), ssim_window == "gaussian"
+        if metric in ("ssim", "si_ssim"):
+            return globals()[metric](a, b, *rules, inside)
+        return globals()[metric](*((a, b) if inside.all() else (a[inside], b[inside])), *rules)
+
+    images = [(x, y, mask)] if volumetric else zip(x, y, mask, strict=True)
+    return average(score(*image) for image in images if image[2].any())

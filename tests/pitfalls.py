@@ -5,6 +5,9 @@ import numpy as np
 from tests.helpers import images
 
 PLANE_METRICS = ["psnr", "si_psnr", "ssim", "ms_ssim", "dice", "overlap", "pearson", "mae", "nrmse"]
+PLANE_METRICS += ["rmse", "si_ssim"]
+MOVIE_METRICS = ["s_snr", "t_snr", "st_snr", "st_psnr", "st_si_psnr"]
+FITTED_MS_SSIMS = ["ri_ms_ssim", "micro_ms_ssim"]
 
 
 def _with(array, index, value):
@@ -43,5 +46,12 @@ def pitfalls():
     ):
         cases[name] = (*pair, PLANE_METRICS, options)
     movie = images(40, 2, 20, 30, seed=4)
-    cases["movie"] = (*movie, ["s_snr", "t_snr", "st_snr", "micro_ssim"], {"axes": "TZYX"})
+    cases["movie"] = (*movie, [*MOVIE_METRICS, "micro_ssim"], {"axes": "TZYX"})
+    still = _with(_with(movie[0][:, 0], np.s_[:, :5], 100), 7, 100), movie[1][:, 0]
+    cases["still traces, a blank frame"] = (*still, MOVIE_METRICS, {"data_range": [3, 97]})
+    for name in ("plain", "camera offset", "inverted", "constant prediction"):
+        cases[name][2].append("ri_ms_ssim")
+    wide_x, wide_y = images(3, 191, 207, seed=5)  # odd at every scale but the last
+    uneven = _with(wide_x * dim, 2, 100), wide_y * dim / 50 - 3
+    cases["odd scales, a dim frame and a blank one"] = (*uneven, FITTED_MS_SSIMS, {})
     return cases

@@ -1,22 +1,17 @@
 """Scores denoised images against high-SNR targets."""
 
-from denoise_score.api.functions import (
-    dice,
-    mae,
-    micro_ssim,
-    ms_ssim,
-    nrmse,
-    overlap,
-    pearson,
-    psnr,
-    s_snr,
-    si_psnr,
-    ssim,
-    st_snr,
-    t_snr,
-)
+from denoise_score.api.functions import dice, mae, nrmse, overlap, pearson, psnr, rmse, si_psnr
+from denoise_score.api.movie_functions import s_snr, st_psnr, st_si_psnr, st_snr, t_snr
 from denoise_score.api.rank import Leaderboard, rank
 from denoise_score.api.score import score
+from denoise_score.api.window_functions import (
+    micro_ms_ssim,
+    micro_ssim,
+    ms_ssim,
+    ri_ms_ssim,
+    si_ssim,
+    ssim,
+)
 from denoise_score.errors import DenoiseScoreError, Fault, SetupError, SubmissionError
 from denoise_score.result import Result
 from denoise_score.version import __version__
@@ -31,6 +26,7 @@ __all__ = [
     "__version__",
     "dice",
     "mae",
+    "micro_ms_ssim",
     "micro_ssim",
     "ms_ssim",
     "nrmse",
@@ -38,10 +34,15 @@ __all__ = [
     "pearson",
     "psnr",
     "rank",
+    "ri_ms_ssim",
+    "rmse",
     "s_snr",
     "score",
     "si_psnr",
+    "si_ssim",
     "ssim",
+    "st_psnr",
+    "st_si_psnr",
     "st_snr",
     "t_snr",
 ]

@@ -10,13 +10,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from denoise_score.arrays import Floats
+from denoise_score.engine.window import Mask
 from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
 from denoise_score.images.stack import Stack
 from denoise_score.inputs.cases import Case
 from denoise_score.inputs.submission import Labelled, Submission, pixel_faults
 from denoise_score.metrics import METRICS
-from denoise_score.metrics.comparison import SMALLEST_RANGE, Comparison, Read, Role
+from denoise_score.metrics.comparison import SMALLEST_RANGE, Comparison, Read, Role, read_inside
 from denoise_score.metrics.metric import Engine, Metric, Scope
 from denoise_score.metrics.percentiles import percentiles
 
@@ -45,7 +46,7 @@ def _places(cases: Sequence[Case], scope: Scope) -> Iterator[list[_Place]]:
         yield from channels.values()
         return
     for case in cases:
-        if scope is Scope.MOVIE:
+        if scope is not Scope.IMAGE:
             rows = case.grid.swapaxes(1, 2).reshape(len(case.grid), -1)
         elif case.rules.volumetric:
             rows = case.grid.reshape(-1, case.grid.shape[-1])
@@ -82,23 +83,47 @@ def _read(stack: Stack, case: Case, position: int) -> Read:
     return functools.partial(stack.plane, int(case.planes[position]))
 
 
+def _read_mask(case: Case, position: int) -> Mask:
+    """Which pixels of a plane count. Without a mask, all do."""
+    if mask := case.target.companions.get("mask"):
+        return _read(mask, case, position)().astype(bool)
+    return np.ones(case.target.stack.sides, bool)
+
+
 def _no_range(case: Case) -> Fault:
     detail = "expected pixels that vary, within the percentiles of data_range if it has any"
+    if "st_si_psnr" in case.rules.metrics:
+        detail += ", and for st_si_psnr from frame to frame"
+    if "mask" in case.target.companions:
+        detail += "; only those inside the mask count, and SSIM needs a whole window of them"
     return Fault(case.label, "target has no range", detail, private=True)
 
 
-def fixed_range(case: Case, workers: Workers) -> float | None:
-    """The data range of all the case's planes, unless each has its own."""
+def _shares_range(case: Case, scope: Scope) -> bool:
+    """Whether the case's planes have one data range, as a movie's frames and traces always do."""
+    return case.rules.data_range != "plane" or scope is Scope.MOVIE
+
+
+def _case_range(case: Case, workers: Workers) -> float:
+    """The rules' number, or else the range or percentiles of all the case's pixels that count."""
     rule = case.rules.data_range
-    if rule == "plane":
-        return None
     if isinstance(rule, float):
         return rule
     planes = [_read(case.target.stack, case, at) for at in range(len(case.planes))]
+    if "mask" in case.target.companions:
+        planes = [
+            functools.partial(read_inside, read, functools.partial(_read_mask, case, at))
+            for at, read in enumerate(planes)
+        ]
     low, high = percentiles(planes, rule if isinstance(rule, tuple) else (0, 100), workers)
     if high - low < SMALLEST_RANGE:
         raise SetupError(_no_range(case))
     return float(high - low)
+
+
+def fixed_range(case: Case, workers: Workers) -> float | None:
+    """The data range of all the case's planes, unless each has its own."""
+    return _case_range(case, workers) if _shares_range(case, Scope.IMAGE) else None
 
 
 @dataclass(frozen=True)
@@ -127,7 +152,11 @@ class Scorer:
                 raise SubmissionError(*faults) from None
             if isinstance(error, SetupError):
                 raise
-            targets = [Labelled(target.label, target.stack) for target in submission.predictions]
+            targets = [
+                Labelled(target.label, stack)
+                for target in submission.predictions
+                for stack in (target.stack, *target.companions.values())
+            ]
             faults = pixel_faults(targets, self.workers, private=True)
             raise SetupError(*faults or [error.of("a file changed", private=True)]) from None
 
@@ -135,16 +164,17 @@ class Scorer:
         self, cases: Sequence[Case], submission: Submission, metrics: list[Metric]
     ) -> list[Floats]:
         """Find each case's data range, then run every metric on every group of planes."""
-        needs_range = any(metric.uses_range for metric in metrics)
-        surveyed = [case for case in cases if needs_range and case.rules.data_range != "plane"]
-        found = self.workers.map(lambda case: fixed_range(case, self.workers), surveyed)
+        scopes = {metric.scope for metric in metrics if metric.uses_range}
+        surveyed = [case for case in cases if any(_shares_range(case, it) for it in scopes)]
+        found = self.workers.map(lambda case: _case_range(case, self.workers), surveyed)
         ranges = dict(zip(surveyed, found, strict=True))
         scores = {case: np.empty((len(case.planes), len(metrics))) for case in cases}
         columns = {metric.name: column for column, metric in enumerate(metrics)}
 
         def run(task: list[_Group]) -> int:
             for group in task:
-                data_range = ranges.get(group.places[0][0])
+                case, scope = group.places[0][0], group.metrics[0].scope
+                data_range = ranges.get(case) if _shares_range(case, scope) else None
                 comparison = _comparison(group, submission, self.workers, data_range)
                 for metric in group.metrics:
                     # This calls the metric's `fast` or `reference`, unless the target is blank.
@@ -172,11 +202,17 @@ def _comparison(
     group: _Group, submission: Submission, workers: Workers, data_range: float | None
 ) -> Comparison:
     """What the group's metrics are given: a way to read each plane, in each role that they need."""
-    reads: dict[Role, list[Read]] = {role: [] for it in group.metrics for role in it.roles}
+    roles = dict.fromkeys(role for it in group.metrics for role in it.roles if role != "mask")
+    is_masked = any("mask" in case.target.companions for case, _ in group.places)
+    reads: dict[Role, list[Read]] = defaultdict(list)
     for case, at in group.places:
         stacks = {"target": case.target.stack, **case.target.companions}
         stacks["prediction"] = submission.predictions[case.target].stack
-        for role, own in reads.items():
-            own.append(_read(stacks[role], case, at))
+        for role in roles:
+            reads[role].append(_read(stacks[role], case, at))
+        if is_masked:
+            reads["mask"].append(functools.partial(_read_mask, case, at))
     names, frames = frozenset(metric.name for metric in group.metrics), case.grid.shape[1]
-    return Comparison(reads, workers, group.pixels, names, vars(case.rules), data_range, frames)
+    return Comparison(
+        dict(reads), workers, group.pixels, names, vars(case.rules), data_range, frames
+    )

@@ -10,6 +10,7 @@ import pytest
 
 import denoise_score as ds
 from denoise_score.metrics import METRICS
+from denoise_score.metrics.metric import Scope
 from tests.helpers import images
 
 
@@ -35,11 +36,11 @@ OTHER_VALUES = {
 
 @pytest.mark.parametrize("name", METRICS)
 def test_a_function_takes_exactly_the_options_that_change_its_score(bench, name):
-    x, y = bench.add(shape=(7, 161, 161) if name == "ms_ssim" else (7, 20, 20), noise=90)
-    function = getattr(ds, name)
+    x, y = bench.add(shape=(2, 176, 176) if "ms_ssim" in name else (7, 20, 20), noise=90)
+    function, is_movie = getattr(ds, name), METRICS[name].scope is Scope.MOVIE
 
     def from_files(**rules):
-        rules["axes"] = "TYX" if "_snr" in name else "ZYX"
+        rules["axes"] = "TYX" if is_movie else "ZYX"
         return ds.score(bench.submission, bench.truth, metrics=name, **rules).aggregates[name].mean
 
     for option, value in OTHER_VALUES.items():
@@ -49,7 +50,7 @@ def test_a_function_takes_exactly_the_options_that_change_its_score(bench, name)
         else:
             with pytest.raises(TypeError, match=option):
                 function(x, y, **{option: value})
-            if not ("_snr" in name and option == "volumetric"):  # which would need a Z axis
+            if not (is_movie and option == "volumetric"):  # which would need a Z axis
                 assert from_files(**{option: value}) == pytest.approx(function(x, y), abs=1e-9)
 
 
@@ -65,7 +66,7 @@ def test_lists_and_spare_axes():
 
 @pytest.mark.parametrize("name", METRICS)
 def test_inputs_are_never_changed_and_nothing_is_printed(name, capfd):
-    x, y = (side.astype(float) for side in images(2, 161, 161))
+    x, y = (side.astype(float) for side in images(2, *[176 if "ms_ssim" in name else 20] * 2))
     copies = x.copy(), y.copy()
     x.flags.writeable = False
     assert type(getattr(ds, name)(x, y)) is float

@@ -11,12 +11,14 @@ def verify(bench, *flags):
 
 
 @pytest.mark.reference
-def test_the_engines_agree_on_every_metric_and_on_a_blank_plane(bench):
-    target, _ = bench.add(shape=(3, 161, 170))
+@pytest.mark.parametrize("is_multiscale", [False, True])
+def test_the_engines_agree_on_every_metric_and_on_a_blank_plane(bench, is_multiscale):
+    target, _ = bench.add(shape=(3, 176, 179) if is_multiscale else (3, 30, 33))
     target[1] = 0
     save(bench.truth / "a.tif", target)
+    names = ",".join(name for name in METRICS if ("ms_ssim" in name) == is_multiscale)
     for rule in ("plane", "255"):
-        done = verify(bench, "--metrics", ",".join(METRICS), "--axes", "TYX", "--data-range", rule)
+        done = verify(bench, "--metrics", names, "--axes", "TYX", "--data-range", rule)
         assert (done.code, done.out.splitlines()[-1]) == (
             0,
             "The engines agree. Planes compared: 3.",

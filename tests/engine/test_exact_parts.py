@@ -58,14 +58,13 @@ def test_means_of_far_pixels_of_both_signs(gaussian, sign, far, unit):
     x, y = (np.rint(side) * np.float64(unit) for side in images(11, 12))
     for side, size in ((x, far * unit), (y, sign * far * unit / 4)):
         side[5, 5], side[5, 7], side[2, 10], side[2, 11] = size, -size, size, -size
-    offsets = (70 * unit, 64 * unit), (100 * unit, -32 * unit)
+    offsets = Fraction(134 * unit), Fraction(68 * unit)
     window = Window(gaussian, 255 * unit, offsets=offsets, gain=4)
     moved_x, moved_y = (
-        np.vectorize(Fraction)(side) - Fraction(sum(own))
-        for side, own in zip((x, y), offsets, strict=True)
+        np.vectorize(Fraction)(side) - own for side, own in zip((x, y), offsets, strict=True)
     )
     right = oracle.ssim_map(moved_x, 4 * moved_y, 255 * unit, gaussian)
-    assert exact.ssim_map(window, x, y) == approx(right, abs=1e-9)
+    assert exact.ssim_map(window, [(x, y)]) == approx(right, abs=1e-9)
 
 
 def test_a_ramp_and_chequers_have_no_covariance_at_all():

@@ -98,7 +98,7 @@ EXTREME = st.floats(-1e30, 1e30) | st.sampled_from([0.0, 1e-320, 1e-200, 1e30, -
 @given(arrays.arrays(float, (161, 161), elements=EXTREME), st.sampled_from([1e-55, 1, 1e26]))
 def test_scores_stay_finite_and_in_bounds(prediction, scale):
     target = images(161, 161)[0] * scale
-    for metric in [*PLANE_METRICS, "micro_ssim", "st_snr"]:
+    for metric in [*PLANE_METRICS, "micro_ssim", "st_snr", "st_psnr"]:
         assert np.isfinite(getattr(ds, metric)(target, prediction)), metric
     assert -1 <= ds.ssim(target, prediction) <= 1
     assert 0 <= ds.ms_ssim(target, prediction) <= 1

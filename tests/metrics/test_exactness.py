@@ -9,13 +9,18 @@ from pytest import approx
 
 import denoise_score as ds
 from denoise_score.metrics import METRICS
+from denoise_score.metrics.metric import Scope
 from tests.helpers import call, images
 from tests.oracle import exact
 from tests.tricks import apply, draw_recipe, hostile_pair
 
 ROUNDS = int(os.environ.get("DENOISE_SCORE_SEARCH_ROUNDS", "1"))
 RANGES = ["plane", "plane", "case", [3, 97], [0.1, 99.9], 255, 1e-12, 1e25]
-SHAPES = {"ms_ssim": (161, 166), "micro_ssim": (2, 19, 22), "ssim": (2, 19, 22)}
+SHAPES = {"ms_ssim": (161, 166), "ri_ms_ssim": (177, 178), "micro_ms_ssim": (177, 178)}
+SHAPES |= dict.fromkeys(["micro_ssim", "ssim", "si_ssim"], (2, 19, 22))
+SHAPES |= dict.fromkeys(["st_psnr", "st_si_psnr"], (6, 4, 5))
+DRAWS = {"ms_ssim": 6, "ri_ms_ssim": 1, "micro_ms_ssim": 1, "micro_ssim": 20, "si_ssim": 15}
+DRAWS |= dict.fromkeys(["rmse", "st_psnr", "st_si_psnr"], 30)
 
 
 def fast(metric, x, y, **rules):
@@ -27,7 +32,7 @@ def fast(metric, x, y, **rules):
 
 
 def assert_exact(metric, x, y, **rules):
-    """MAE and NRMSE have no bound, so above 1 their error is relative."""
+    """MAE, RMSE and NRMSE have no bound, so above 1 their error is relative."""
     relative = 0 if METRICS[metric].higher_is_better else 1e-9
     expected = approx(exact(metric, x, y, **rules), abs=1e-6, rel=relative, nan_ok=True)
     assert fast(metric, x, y, **rules) == expected
@@ -35,11 +40,11 @@ def assert_exact(metric, x, y, **rules):
 
 def draw_rules(metric, random):
     rules = {}
-    if metric in ("psnr", "si_psnr", "ssim", "ms_ssim"):
+    if METRICS[metric].uses_range:
         rules["data_range"] = RANGES[random.integers(len(RANGES))]
-    if metric == "ssim":
+    if metric in ("ssim", "si_ssim"):
         rules["ssim_window"] = str(random.choice(["box", "gaussian"]))
-    if metric not in ("ms_ssim", "micro_ssim", "s_snr", "t_snr", "st_snr"):
+    if metric != "ms_ssim" and METRICS[metric].scope is Scope.IMAGE:
         rules["volumetric"] = random.random() < 0.3
     return rules
 
@@ -47,7 +52,7 @@ def draw_rules(metric, random):
 @pytest.mark.parametrize("batch", range(ROUNDS))
 @pytest.mark.parametrize("metric", METRICS)
 def test_hostile_images_get_their_exact_score(metric, batch):
-    for index in range({"ms_ssim": 6, "micro_ssim": 20}.get(metric, 60)):
+    for index in range(DRAWS.get(metric, 60)):
         random = np.random.default_rng([batch, index, *metric.encode()])
         rules = draw_rules(metric, random)
         shape = (12, 13, 15) if rules.get("volumetric") else SHAPES.get(metric, (3, 12, 17))
@@ -56,7 +61,7 @@ def test_hostile_images_get_their_exact_score(metric, batch):
 
 
 @pytest.mark.parametrize("start", range(ROUNDS))
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [it for it in METRICS if ROUNDS > 1 or DRAWS.get(it) != 1])
 def test_a_climb_towards_the_best_score_finds_only_exact_ones(metric, start):
     """As a participant would: keep each change of tricks that raises the score."""
     random = np.random.default_rng([start, *metric.encode()])
@@ -96,7 +101,7 @@ def test_si_psnr_of_nearly_perfect_predictions(noise, data_range):
     assert_exact("si_psnr", x * 1e9, y * 1e9, data_range=data_range)
 
 
-@pytest.mark.parametrize("metric", ["si_psnr", "pearson", "dice", "micro_ssim"])
+@pytest.mark.parametrize("metric", ["si_psnr", "pearson", "dice", "micro_ssim", "si_ssim"])
 @pytest.mark.parametrize(("scale", "level"), [(5e-324, 0), (1e-163, 0), (1e26, 0), (1, 2.0**52)])
 def test_a_metric_that_ignores_scale_and_offset_does_so_at_the_ends_of_float64(
     metric, scale, level

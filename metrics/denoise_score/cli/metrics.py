@@ -10,7 +10,8 @@ from denoise_score.metrics.metric import Metric, Scope
 def _needs(metric: Metric) -> str:
     if metric.scope is Scope.MOVIE:
         return "a T axis"
-    return f"sides over {metric.window(False) - 1} pixels" if metric.window(False) > 1 else "-"
+    needs = [f"sides over {metric.window(False) - 1} pixels"] if metric.window(False) > 1 else []
+    return ", ".join(needs if metric.has_masked_form else [*needs, "no mask"]) or "-"
 
 
 @click.command()

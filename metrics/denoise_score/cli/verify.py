@@ -39,7 +39,7 @@ def verify(submission: Path, ground_truth: Path, settings: Settings) -> int:
 
     reference, fast = scores("reference"), scores("fast")
     both_left_out = np.isnan(fast) & np.isnan(reference)
-    # MAE and NRMSE have no bound, so above 1 their gap is relative.
+    # MAE, RMSE and NRMSE have no bound, so above 1 their gap is relative.
     is_decibels = np.array([bool(METRICS[name].unit) for name in names])
     scale = np.where(is_decibels, 1, np.maximum(np.abs(reference), 1))
     gaps = np.where(both_left_out, 0, np.abs(fast - reference) / scale).max(axis=0)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from denoise_score.arrays import Floats, Plane
 from denoise_score.engine.layout import BAND_PIXELS, BINS, LANES, PIXEL_TYPES, TOTALS
+from denoise_score.engine.window import Mask
 from denoise_score.engine.workers import Workers, no_fork
 
 KINDS = {np.dtype(kind): index for index, kind in enumerate(PIXEL_TYPES)}
@@ -57,10 +58,18 @@ def describe(*planes: Plane) -> list[int]:
     return words
 
 
-def typical_value(plane: Plane) -> float:
-    """A cheap guess at the plane's level. A bad guess costs time, and never accuracy."""
-    height, width = plane.shape
-    return float(sorted([plane.item(height * i // 4, width * i // 4) for i in (1, 2, 3)])[1])
+def typical_value(plane: Plane, counted: Mask | None = None) -> float:
+    """A cheap guess at the plane's level. A bad guess costs time, and never accuracy.
+
+    Given `counted`, it looks only at pixels of the windows that count.
+    """
+    height, width = (plane if counted is None else counted).shape
+    places = [(height * i // 4, width * i // 4) for i in (1, 2, 3)]
+    if counted is not None:
+        flat, starts = counted.ravel(), (row * width + column for row, column in places)
+        nexts = (start + int(flat[start:].argmax()) for start in starts)
+        places = [divmod(at if flat[at] else int(flat.argmax()), width) for at in nexts]
+    return float(sorted([plane.item(place) for place in places])[1])
 
 
 def sums(

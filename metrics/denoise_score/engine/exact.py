@@ -14,7 +14,7 @@ import numpy as np
 
 from denoise_score.arrays import Floats, Plane
 from denoise_score.engine.layout import BOX_TAPS, GAUSSIAN
-from denoise_score.engine.window import Slab, Window, taps, windows
+from denoise_score.engine.window import Mask, Offset, Slab, Window, in_two_floats, taps, windows
 from denoise_score.engine.workers import Workers
 
 _TILE = (64, 128)  # windows down and across, few enough for the CPU's cache
@@ -69,12 +69,21 @@ def _exact_mean(pixels: Floats, weights: tuple[float, ...]) -> Fraction:
     return Fraction(mean)
 
 
-def _tile_ssim(window: Window, slab: Slab, corner: tuple[int, ...], luminance: bool) -> Floats:
-    """The SSIM of each window in the tile whose top left window is at `corner`."""
+def _tile_ssim(
+    window: Window, slab: Slab, corner: tuple[int, ...], luminance: bool, counted: Mask | None
+) -> Floats:
+    """The SSIM of each window in the tile whose top left window is at `corner`.
+
+    A window that does not count gets 0.
+    """
     weights, side = _weights(window.gaussian), taps(window.gaussian)
     place = tuple(slice(at, at + more + side - 1) for at, more in zip(corner, _TILE, strict=True))
     pixels = np.array([[planes[i][place] for planes in slab] for i in (0, 1)], np.float64)
     _, depth, height, width = pixels.shape
+    wanted = np.zeros((height - side + 1, width), bool)
+    wanted[:, : width - side + 1] = (
+        True if counted is None else counted[corner[0] :, corner[1] :][: _TILE[0], : _TILE[1]]
+    )
     # Flat arrays are faster. Windows that wrap around the end of a row are cut off below.
     parts: _Moments | Floats = pixels.reshape(2, -1)
     for step in (height * width, width)[depth == 1 :]:
@@ -85,18 +94,20 @@ def _tile_ssim(window: Window, slab: Slab, corner: tuple[int, ...], luminance: b
     spread = variance_x + gain * gain * variance_y + c2
     values = (2 * gain * covariance + c2) / spread
     if luminance:
-        offsets = np.array(window.offsets)
+        offsets = np.array([in_two_floats(offset) for offset in window.offsets])
         means = (middles - offsets[:, :1] - offsets[:, 1:] + means) * [[1], [gain]]
         brightness = means[0] ** 2 + means[1] ** 2 + window.c1
-        for at in np.flatnonzero(values**2 * spread > _CANCELLED**2 * brightness).tolist():
+        is_cancelled = values**2 * spread > _CANCELLED**2 * brightness
+        for at in np.flatnonzero(is_cancelled & wanted.ravel()[: len(values)]).tolist():
             top, left = divmod(at, width)
-            for i in (0, 1) if left + side <= width else ():
+            for i in (0, 1):
                 own = _exact_mean(pixels[i, :, top : top + side, left : left + side], weights)
-                means[i, at] = (1, gain)[i] * float(own - sum(map(Fraction, window.offsets[i])))
+                means[i, at] = (1, gain)[i] * float(own - window.offsets[i])
         values *= (2 * means[0] * means[1] + window.c1) / (
             means[0] ** 2 + means[1] ** 2 + window.c1
         )
-    return np.append(values, np.empty(side - 1)).reshape(-1, width)[:, : width - side + 1]
+    values = np.append(values, np.empty(side - 1)).reshape(-1, width)
+    return np.where(wanted, values, 0.0)[:, : width - side + 1]
 
 
 def _corners(window: Window, plane: Plane) -> list[range]:
@@ -104,17 +115,25 @@ def _corners(window: Window, plane: Plane) -> list[range]:
     return [range(0, at + 1, step) for at, step in zip(last, _TILE, strict=True)]
 
 
-def mean_ssim(window: Window, slab: Slab, workers: Workers, luminance: bool = True) -> float:
-    """The mean over the windows that fit, of SSIM or of its contrast and structure terms alone."""
+def mean_ssim(
+    window: Window,
+    slab: Slab,
+    workers: Workers,
+    luminance: bool = True,
+    counted: Mask | None = None,
+) -> float:
+    """The mean over the windows that count, of SSIM or of its contrast and structure terms."""
     corners = list(itertools.product(*_corners(window, slab[0][0])))
-    totals = workers.map(lambda at: _tile_ssim(window, slab, at, luminance).sum(), corners)
-    return max(-1.0, min(math.fsum(totals) / windows(slab[0][0].shape, window.gaussian), 1.0))
+    totals = workers.map(lambda at: _tile_ssim(window, slab, at, luminance, counted).sum(), corners)
+    count = windows(slab[0][0].shape, window.gaussian, counted)
+    return max(-1.0, min(math.fsum(totals) / count, 1.0))
 
 
-def ssim_map(window: Window, x: Plane, y: Plane) -> Floats:
-    """The SSIM of each window."""
-    tops, lefts = _corners(window, x)
-    return np.block([[_tile_ssim(window, [(x, y)], (t, at), True) for at in lefts] for t in tops])
+def ssim_map(window: Window, slab: Slab, counted: Mask | None = None) -> Floats:
+    """The SSIM of each window that counts, and 0 for the others."""
+    tops, lefts = _corners(window, slab[0][0])
+    tiles = [[_tile_ssim(window, slab, (top, at), True, counted) for at in lefts] for top in tops]
+    return np.block(tiles)
 
 
 def _two_sum(a: Floats, b: Floats) -> tuple[Floats, Floats]:
@@ -124,8 +143,9 @@ def _two_sum(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     return total, (a - (total - from_b)) + (b - from_b)
 
 
-def halve(plane: Plane) -> Floats:
-    """The 2 x 2 means, each rounded once. An odd side gets one zero in front, as in PyTorch."""
+def halve(plane: Plane, offset: Offset = 0) -> Floats:
+    """The 2 x 2 means less an offset, each rounded once. An odd side gets one zero in front."""
+    most, rest = in_two_floats(4 * offset)
     height, width = plane.shape
     half = np.empty(((height + 1) // 2, (width + 1) // 2))
     step = math.ceil(_POOLED_AT_ONCE / width)
@@ -136,5 +156,9 @@ def halve(plane: Plane) -> Floats:
         padded[-len(source) :, -width:] = source
         columns, dropped = _two_sum(padded[::2], padded[1::2])
         total, last = _two_sum(columns[:, ::2], columns[:, 1::2])
-        out[...] = (total + (dropped[:, ::2] + dropped[:, 1::2] + last)) / 4
+        lost = dropped[:, ::2] + dropped[:, 1::2] + last
+        if offset:
+            total, last = _two_sum(total, np.full_like(total, -most))
+            lost += last - rest
+        out[...] = (total + lost) / 4
     return half

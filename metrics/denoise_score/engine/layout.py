@@ -31,4 +31,4 @@ ROW_TOTALS = ("(1 - SSIM) / 2", "mean squares / variances", "mean squares")
 WORKSPACE = 24 * 2**10
 
 # Each kernel's arguments: i is a 64-bit integer or an address, f a float64.
-SIGNATURES = {"sum_bands": "iiiifffi", "sum_scales": "i" * 13, "count_bins": "iiii"}
+SIGNATURES = {"sum_bands": "iiiifffi", "sum_scales": "i" * 15, "count_bins": "iiii"}

@@ -14,7 +14,7 @@ import numpy as np
 from denoise_score.arrays import Floats, Plane
 from denoise_score.engine import KINDS, compiled, describe, exact, typical_value
 from denoise_score.engine.layout import LANES, ROW_TOTALS, WORKSPACE
-from denoise_score.engine.window import Slab, Window, taps, windows
+from denoise_score.engine.window import Mask, Slab, Window, in_two_floats, mirrored, taps, windows
 from denoise_score.engine.workers import Workers
 
 TOLERANCE = 2e-7
@@ -36,69 +36,106 @@ class Estimate(NamedTuple):
     error: float
 
 
-def mean_ssim(window: Window, slab: Slab, workers: Workers, known: Estimate | None = None) -> float:
-    """The mean over the windows that fit. `known` is the kernel's estimate, if it has been run."""
-    value, error = known or estimate(window, slab, not window.gaussian, window.gaussian, workers)[0]
-    return value if error <= TOLERANCE else exact.mean_ssim(window, slab, workers)
+def mean_ssim(
+    window: Window,
+    slab: Slab,
+    workers: Workers,
+    known: Estimate | None = None,
+    counted: Mask | None = None,
+) -> float:
+    """The mean over the windows that fit or, given `counted`, over those that count.
+
+    `known` is the kernel's estimate, if it has been run.
+    """
+    wanted = not window.gaussian, window.gaussian
+    value, error = known or estimate(window, slab, *wanted, workers, counted=counted)[0]
+    return value if error <= TOLERANCE else exact.mean_ssim(window, slab, workers, True, counted)
 
 
-def ssim_map(window: Window, x: Plane, y: Plane) -> Floats:
-    """The SSIM of each window."""
-    rows, columns = (side - taps(window.gaussian) + 1 for side in x.shape)
+def slab_map(window: Window, slab: Slab, workers: Workers, counted: Mask | None = None) -> Floats:
+    """The SSIM of each window. One that does not count may get any value."""
+    rows, columns = (side - taps(window.gaussian) + 1 for side in slab[0][0].shape)
     values = np.empty((-(-rows // LANES), columns, LANES))
-    wanted = not window.gaussian, window.gaussian, Workers(), values.ctypes.data
-    if estimate(window, [(x, y)], *wanted)[0].error > TOLERANCE:
-        return exact.ssim_map(window, x, y)
+    wanted = not window.gaussian, window.gaussian, workers, values.ctypes.data
+    if not estimate(window, slab, *wanted, counted=counted)[0].error <= TOLERANCE:
+        return exact.ssim_map(window, slab, counted)
     return values.transpose(0, 2, 1).reshape(-1, columns)[:rows]
 
 
-def _memory(purpose: str, size: int) -> int:
-    """The address of `size` float64 values that this thread keeps, at the start of a cache line.
+def ssim_map(window: Window, x: Plane, y: Plane) -> Floats:
+    """The SSIM of each window of one plane."""
+    return slab_map(window, [(x, y)], Workers())
+
+
+def _memory(purpose: str, size: int) -> tuple[Floats, int]:
+    """At least `size` values that this thread keeps, and their address, which starts a cache line.
 
     Fresh memory is slow to touch, so using the same again saves up to a fifth of a run.
     """
-    kept = vars(_this_thread)
-    if purpose not in kept or kept[purpose][0].size < size + 8:
-        kept[purpose] = (values := np.empty(size + 8)), -(-values.ctypes.data // 64) * 64
-    return int(kept[purpose][1])
+    kept: dict[str, tuple[Floats, int]] = vars(_this_thread)
+    if purpose not in kept or kept[purpose][0].size < size:
+        values = np.empty(size + 8)
+        values = values[-values.ctypes.data % 64 // 8 :]
+        kept[purpose] = values, values.ctypes.data
+    return kept[purpose]
 
 
-def _constants(window: Window, slab: Slab) -> tuple[float, ...]:
-    centre_x, centre_y = map(typical_value, slab[len(slab) // 2])
-    (offset_x, rest_x), (offset_y, rest_y) = window.offsets
+def _constants(window: Window, slab: Slab, counted: Mask | None) -> tuple[float, ...]:
+    centre_x, centre_y = (typical_value(plane, counted) for plane in slab[len(slab) // 2])
+    (offset_x, rest_x), (offset_y, rest_y) = map(in_two_floats, window.offsets)
     level_x, level_y = centre_x - offset_x - rest_x, window.gain * (centre_y - offset_y - rest_y)
     c2 = 2 * window.c2(False, len(slab)), 2 * window.c2(True, len(slab))
     return centre_x, centre_y, window.gain, level_x + level_y, level_x - level_y, 2 * window.c1, *c2
 
 
 def estimate(
-    window: Window, slab: Slab, with_box: bool, scales: int, workers: Workers, full_map: int = 0
+    window: Window,
+    slab: Slab,
+    with_box: bool,
+    scales: int,
+    workers: Workers,
+    full_map: int = 0,
+    *,
+    counted: Mask | None = None,
+    as_torchmetrics: bool = False,
 ) -> list[Estimate]:
     """From one walk over the image: the box's mean if asked, then the Gaussian's at each scale.
 
     Each scale is half the last, and only the coarsest includes luminance.
+
+    Args:
+        counted: Which windows count, where just one mean is asked for.
+        as_torchmetrics: Whether an odd side loses a pixel as it is halved, and the coarsest scale
+            is mirrored at its edges. Otherwise an odd side gains a zero, as in pytorch-msssim.
     """
     if not compiled():
         return [Estimate(0.0, math.inf)] * (with_box + scales)
-    height, width = slab[0][0].shape
-    shapes = [(-(-height >> scale), -(-width >> scale)) for scale in range(max(scales, 1))]
-    if min(shapes[-1]) < taps(scales > 0):
+    shapes, pads = [slab[0][0].shape], not as_torchmetrics
+    for _ in range(scales - 1):
+        shapes.append(((shapes[-1][0] + pads) // 2, (shapes[-1][1] + pads) // 2))
+    (height, width), reach = shapes[0], taps(scales > 0) - 1
+    if min(shapes[-1]) <= reach:
         raise ValueError("the kernels check no bounds: the window must fit")
+    if counted is not None and (
+        (with_box + scales, counted.shape, counted.flags.c_contiguous)
+        != (1, (height - reach, width - reach), True)
+    ):
+        raise ValueError("the kernels check no bounds: give one flag for each window")
     words = describe(*(plane for planes in slab for plane in planes))
     sizes = [rows * columns for rows, columns in shapes[1:] for _ in "xy"]
-    at = _memory("pyramid", sum(sizes))
+    pyramid, at = _memory("pyramid", sum(sizes))
     for size in sizes:
         words += at, _FLOAT64
         at += 8 * size
     planes, row_sums = array("q", words), np.zeros((1 + scales, len(ROW_TOTALS), height + LANES))
-    images = planes.buffer_info()[0], len(slab), height, width, with_box, scales
-    constants = array("d", _constants(window, slab))
-    rest = constants.buffer_info()[0], row_sums.ctypes.data, full_map
+    images = planes.buffer_info()[0], len(slab), height, width, with_box, scales, pads
+    constants = array("d", _constants(window, slab, counted))
+    flags = 0 if counted is None else counted.ctypes.data
+    rest = constants.buffer_info()[0], row_sums.ctypes.data, full_map, flags
 
     def work(first_scale: int, shares: int, share: int) -> None:
-        compiled()["sum_scales"](
-            *images, first_scale, share, shares, *rest, _memory("ring", WORKSPACE)
-        )
+        ring = _memory("ring", WORKSPACE)[1]
+        compiled()["sum_scales"](*images, first_scale, share, shares, *rest, ring)
 
     # Threads must finish one scale before the next is begun. Once a scale is small enough for one
     # thread, a single call does it and all the smaller ones.
@@ -110,13 +147,20 @@ def estimate(
     if sum(sizes) > _LARGEST_KEPT:
         del _this_thread.pyramid
 
+    # The size of what was taken off the pixels. A coarser scale was pooled with it still on.
+    (offset_x, offset_y), gain = map(float, window.offsets), abs(window.gain)
+    taken_off = abs(constants[0]) + abs(offset_x) + gain * (abs(constants[1]) + abs(offset_y))
     estimates, inherited = [], 0.0
     for line, (losses, ratios, squares) in enumerate(row_sums.sum(axis=2).tolist()):
         if line or with_box:
-            count = windows(shapes[max(line - 1, 0)], line > 0)
+            count = windows(shapes[max(line - 1, 0)], line > 0, counted)
             size = max(math.sqrt(squares / count), inherited)
             error = _ERROR_PER_RATIO * ratios / count + _ERROR_PER_RANGE * size / window.data_range
             estimates.append(Estimate(max(1 - 2 * losses / count, -1.0), error + _ERROR_OF_SUMS))
-            if line:  # the next scale was pooled from these pixels, centres included
-                inherited = size + abs(constants[0]) + abs(constants[1])
+            if line:
+                inherited = size + taken_off
+    if as_torchmetrics:
+        x, y = pyramid[sum(sizes[:-2]) : sum(sizes)].reshape(2, *shapes[-1])
+        ((value, error),) = estimate(window, [(mirrored(x), mirrored(y))], False, 1, workers)
+        estimates[-1] = Estimate(value, error + estimates[-1].error)  # that has the pooling's error
     return estimates

@@ -1,16 +1,28 @@
 """SSIM's window, and what is done to the two images before it looks at them."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from denoise_score.arrays import Plane
+import numpy as np
+from numpy.typing import NDArray
+
+from denoise_score.arrays import Floats, Plane
 from denoise_score.engine.layout import BOX_TAPS, GAUSSIAN_TAPS
 
 # One target plane and its prediction or, in a volume, as many as a window is deep.
 Slab: TypeAlias = Sequence[tuple[Plane, Plane]]
 
-# A number held as the sum of two floats. An offset may need more digits than one float has.
-Offset: TypeAlias = tuple[float, float]
+# An offset may need more digits than a float has.
+Offset: TypeAlias = Fraction | int
+
+# True for each pixel that counts, or for each window that does, by its top left corner.
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+def in_two_floats(offset: Offset) -> tuple[float, float]:
+    """The nearest float, and what is left."""
+    return (float(offset), float(offset - Fraction(float(offset)))) if offset else (0.0, 0.0)
 
 
 def taps(gaussian: bool) -> int:
@@ -18,9 +30,27 @@ def taps(gaussian: bool) -> int:
     return GAUSSIAN_TAPS if gaussian else BOX_TAPS
 
 
-def windows(shape: Sequence[int], gaussian: bool) -> int:
-    """How many windows fit inside a plane."""
+def windows(shape: Sequence[int], gaussian: bool, counted: Mask | None = None) -> int:
+    """How many windows fit inside a plane or, given `counted`, how many of them count."""
+    if counted is not None:
+        return int(np.count_nonzero(counted))
     return (shape[0] - taps(gaussian) + 1) * (shape[1] - taps(gaussian) + 1)
+
+
+def windows_inside(mask: Mask | None, gaussian: bool) -> Mask | None:
+    """Which windows lie wholly inside a plane's mask. With no mask, None."""
+    if mask is None:
+        return None
+    side = 1
+    while step := min(side, taps(gaussian) - side):  # four squares make one up to twice as wide
+        rows = mask[step:] & mask[:-step]
+        mask, side = rows[:, step:] & rows[:, :-step], side + step
+    return np.ascontiguousarray(mask)
+
+
+def mirrored(plane: Plane) -> Plane:
+    """The plane with a mirrored border, so that a Gaussian window fits around every pixel."""
+    return np.pad(plane, GAUSSIAN_TAPS // 2, "reflect")
 
 
 class Window(NamedTuple):
@@ -32,8 +62,12 @@ class Window(NamedTuple):
     gaussian: bool
     data_range: float
     sample_gaussian: bool = False
-    offsets: tuple[Offset, Offset] = ((0.0, 0.0), (0.0, 0.0))
+    offsets: tuple[Offset, Offset] = (0, 0)
     gain: float = 1.0
+
+    def applied(self, x: Plane, y: Plane) -> tuple[Floats, Floats]:
+        """The two images after the offsets and the gain, for the reference packages."""
+        return x - np.float64(self.offsets[0]), (y - np.float64(self.offsets[1])) * self.gain
 
     @property
     def c1(self) -> float:

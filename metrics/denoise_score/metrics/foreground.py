@@ -75,7 +75,7 @@ def _metric(name: str, formula: Callable[[_Areas], float]) -> Metric:
         lambda given, count=count: formula(given.shared(count))
         for count in (_fast_areas, _reference_areas)
     )
-    return Metric(name, name.title(), "scikit-image's Otsu", fast, reference)
+    return Metric(name, name.title(), "scikit-image's Otsu", fast, reference, has_masked_form=True)
 
 
 DICE = _metric("dice", _dice)

@@ -18,4 +18,6 @@ def reference(given: Comparison) -> float:
     return float(np.abs(x - y).mean())
 
 
-MAE = Metric("mae", "MAE", "mean of |error|", fast, reference, higher_is_better=False)
+MAE = Metric(
+    "mae", "MAE", "mean of |error|", fast, reference, higher_is_better=False, has_masked_form=True
+)

@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -20,13 +20,14 @@ class Scope(enum.Enum):
     """The planes that make one comparison."""
 
     IMAGE = "one plane or, under volumetric rules, one volume"
-    MOVIE = "one channel of a case"
+    CHANNEL = "one channel of a case"
+    MOVIE = "one channel of a case, which has a time axis"
     DATASET = "one channel of a dataset"
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A metric, with one function for each engine. Its formula is in `denoise_score.api.functions`.
+    """A metric, with one function for each engine. Its Python function in `api/` has the formula.
 
     Attributes:
         source: The paper or package that defines it.
@@ -35,7 +36,8 @@ class Metric:
         has_value: Whether it has a value on this target. If not, the target is left out.
         window: The least side of a plane in pixels, given whether `ssim_window` is "gaussian".
         deep_window: Whether that length is needed of a volume's depth too.
-        has_masked_form: Whether it can be taken over the pixels of a mask alone.
+        has_masked_form: Whether it can be taken over the pixels of a mask alone. A metric of one
+            image that has no window is then given just those pixels, and need do nothing more.
     """
 
     name: str
@@ -71,6 +73,11 @@ class Metric:
 
     def measure(self, given: Comparison, engine: Engine) -> float | Sequence[float]:
         """The score, or one for each plane. NaN means that the metric has no value there."""
+        if given.is_masked and self.has_masked_form:
+            if not given.inside.pixels:
+                return math.nan
+            if self.scope is Scope.IMAGE and self.window(False) == 1:
+                given = given.inside
         if (self.uses_range and not given.data_range) or not self.has_value(given):
             return math.nan
         return self.fast(given) if engine == "fast" else self.reference(given)
@@ -92,3 +99,9 @@ def mean(values: Sequence[float]) -> float:
     """The mean of what is not NaN. It is exact, so the order of the values does not matter."""
     kept = [value for value in values if not math.isnan(value)]
     return math.fsum(kept) / len(kept) if kept else math.nan
+
+
+def pooled_mean(parts: Iterable[tuple[float, int]]) -> float:
+    """The mean of values that come in parts, each as its total and its count. With none, NaN."""
+    totals, counts = zip((0.0, 0), *parts, strict=True)
+    return math.fsum(totals) / sum(counts) if any(counts) else math.nan

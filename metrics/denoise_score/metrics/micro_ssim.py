@@ -1,32 +1,45 @@
-"""MicroSSIM. The paper also divides both sides by the target's maximum, which cancels in SSIM."""
+"""MicroSSIM and its multi-scale form, which share one fit.
+
+The paper also divides both sides by the target's maximum, which cancels in SSIM.
+"""
 
 import functools
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from denoise_score.arrays import Plane
+from denoise_score.engine import multiscale
 from denoise_score.engine.layout import GAUSSIAN_TAPS
 from denoise_score.engine.similarity import mean_ssim
-from denoise_score.engine.window import Offset, Window, windows
+from denoise_score.engine.window import Mask, Window, windows, windows_inside
 from denoise_score.engine.workers import no_fork
-from denoise_score.metrics.comparison import Comparison, Read, own_range, span
-from denoise_score.metrics.metric import Metric, Scope, bounded
+from denoise_score.metrics.comparison import Comparison, Read, own_range
+from denoise_score.metrics.fit import Fit
+from denoise_score.metrics.metric import Measure, Metric, Scope
+from denoise_score.metrics.ms_ssim import by_torchmetrics
 from denoise_score.metrics.percentiles import percentiles
+from denoise_score.metrics.ssim import by_scikit_image
 
 _BACKGROUND = 3
 _PERCENTS = (0, _BACKGROUND, 100 - _BACKGROUND, 100)
 _FARTHEST_OCTAVE, _OCTAVES_APART = 10, 2.5  # gains are tried around the first guess
 _OCTAVES = np.arange(-_FARTHEST_OCTAVE, _FARTHEST_OCTAVE + 1, _OCTAVES_APART).tolist()
-# Past this, a scaled prediction is so far from any target that its windows score 0 anyway.
-_LARGEST_PIXEL = 1e65
-_LARGEST_GAIN = 1e60
+_SOURCE = "Ashesh, Deschamps and Jug, 2024"
 
 Percentiles: TypeAlias = Callable[[Sequence[Read]], list[Fraction]]
-MeanSimilarity: TypeAlias = Callable[[Window, Plane, Plane], float]
+# One plane's score, from the window, the target, the prediction and the mask.
+Similarity: TypeAlias = Callable[[Comparison, Window, Plane, Plane, Mask | None], float]
+
+
+class _Fitted(NamedTuple):
+    """The fit, and the range of each plane that is not left out, by its position."""
+
+    fit: Fit
+    ranges: dict[int, float]
 
 
 def _first_guess(x: list[Fraction], y: list[Fraction]) -> Fraction:
@@ -61,70 +74,106 @@ def _best_gain(totals: Callable[[Sequence[float]], list[float]], guess: float) -
     return float(guess * 2.0 ** min(peaks, key=lambda peak: peak.fun).x)
 
 
-def _offset(value: Fraction) -> Offset:
-    return float(value), float(value - Fraction(float(value)))
+def _range_inside(x: Plane, _: Plane, mask: Mask | None) -> float:
+    """The target's range, or 0 if the plane is left out."""
+    if mask is None:
+        return own_range(x)
+    return own_range(x[mask]) if windows(x.shape, True, windows_inside(mask, True)) else 0.0
 
 
-def _micro_ssim(given: Comparison, find: Percentiles, similarity: MeanSimilarity) -> list[float]:
-    kept = [i for i, ends in enumerate(given.target_extremes) if span([ends])]
-    if not kept:
-        return [math.nan] * len(given)
-    planes = given.select(kept)
-    levels_x, levels_y = find(planes.reads["target"]), find(planes.reads["prediction"])
-    guess = _first_guess(levels_x, levels_y)
-    # A gain too large for float64 is applied to the pixels beforehand, as a power of two.
-    doublings = int(guess).bit_length() if guess > _LARGEST_GAIN else 0
-    offsets = _offset(levels_x[1]), _offset(levels_y[1] * 2**doublings)
+def _each_kept(
+    given: Comparison, ranges: dict[int, float], work: Callable[..., list[float]]
+) -> list[list[float]]:
+    """`work(data_range, target, prediction, mask)` for each plane that is not left out."""
 
-    def scores(x: Plane, y: Plane, gaussian: bool, gains: Sequence[float]) -> list[float]:
-        if doublings:
-            with np.errstate(over="ignore"):
-                y = np.ldexp(y, doublings, dtype=np.float64)
-            np.clip(y, -_LARGEST_PIXEL, _LARGEST_PIXEL, out=y)
-        data_range = own_range(x)
-        return [similarity(Window(gaussian, data_range, True, offsets, g), x, y) for g in gains]
+    def of_plane(at: int) -> list[float]:
+        return next(given.select([at]).each_with_mask(functools.partial(work, ranges[at])))
+
+    return list(given.workers.map(of_plane, list(ranges)))
+
+
+def _fitted(given: Comparison, find: Percentiles, similarity: Similarity) -> _Fitted | None:
+    ranges = {at: it for at, it in enumerate(given.each_with_mask(_range_inside)) if it}
+    if not ranges:
+        return None
+    reads = given.select(list(ranges)).inside.reads
+    levels_x, levels_y = find(reads["target"]), find(reads["prediction"])
+    guess = Fit.of(levels_x[1], levels_y[1], _first_guess(levels_x, levels_y))
 
     def box_totals(gains: Sequence[float]) -> list[float]:
-        def of_plane(x: Plane, y: Plane) -> list[float]:
-            return [windows(x.shape, False) * score for score in scores(x, y, False, gains)]
+        def of_plane(data_range: float, x: Plane, y: Plane, mask: Mask | None) -> list[float]:
+            count, y = windows(x.shape, False, windows_inside(mask, False)), guess.magnified(y)
+            tried = (Window(False, data_range, True, guess.offsets, gain) for gain in gains)
+            return [count * similarity(given, window, x, y, mask) for window in tried]
 
-        return [math.fsum(by_plane) for by_plane in zip(*planes.each(of_plane), strict=True)]
+        return list(map(math.fsum, zip(*_each_kept(given, ranges, of_plane), strict=True)))
 
-    gain = _best_gain(box_totals, float(guess / 2**doublings))
-    final = planes.each(lambda x, y: scores(x, y, True, [gain])[0])
-    by_plane = dict(zip(kept, final, strict=True))
-    return [by_plane.get(i, math.nan) for i in range(len(given))]
+    return _Fitted(guess._replace(gain=_best_gain(box_totals, guess.gain)), ranges)
 
 
-def fast(given: Comparison) -> list[float]:
-    """The score of each plane, under the one gain that is fitted to them all."""
+def _fast_ssim(given: Comparison, window: Window, x: Plane, y: Plane, mask: Mask | None) -> float:
+    return mean_ssim(window, [(x, y)], given.workers, counted=windows_inside(mask, window.gaussian))
+
+
+def _reference_ssim(_: Comparison, window: Window, x: Plane, y: Plane, mask: Mask | None) -> float:
+    return by_scikit_image(window, x, y, mask)
+
+
+def _fast_ms_ssim(given: Comparison, window: Window, x: Plane, y: Plane, _: Mask | None) -> float:
+    return multiscale.ms_ssim(window, x, y, given.workers, as_torchmetrics=True)
+
+
+def _fast_fit(given: Comparison) -> _Fitted | None:
     find = functools.partial(percentiles, wanted=_PERCENTS, workers=given.workers)
-    return _micro_ssim(given, find, lambda it, x, y: mean_ssim(it, [(x, y)], given.workers))
+    return _fitted(given, find, _fast_ssim)
 
 
-def reference(given: Comparison) -> list[float]:
+def _reference_fit(given: Comparison) -> _Fitted | None:
     """The microssim package's own fit depends on the order of the frames, so it is not used."""
-    from skimage.metrics import structural_similarity
 
     def find(planes: Sequence[Read]) -> list[Fraction]:
         pixels = np.concatenate([read().ravel() for read in planes], dtype=np.float64)
         return list(map(Fraction, np.percentile(pixels, _PERCENTS).tolist()))
 
-    def similarity(window: Window, x: Plane, y: Plane) -> float:
-        (offset_x, _), (offset_y, _) = window.offsets
-        x, y = x - np.float64(offset_x), (y - np.float64(offset_y)) * window.gain
-        options = {"data_range": window.data_range, "gaussian_weights": window.gaussian}
-        return bounded(structural_similarity(x, y, **options))
+    return _fitted(given, find, _reference_ssim)
 
-    return _micro_ssim(given, find, similarity)
+
+def _after_fit(
+    find_fit: Callable[[Comparison], _Fitted | None], similarity: Similarity, is_sample: bool
+) -> Measure:
+    """A measure that scores each plane under the one gain that is fitted to them all."""
+
+    def measure(given: Comparison) -> float | list[float]:
+        if (fitted := given.shared(find_fit)) is None:
+            return math.nan
+        fit, ranges = fitted
+
+        def of_plane(data_range: float, x: Plane, y: Plane, mask: Mask | None) -> list[float]:
+            window = Window(True, data_range, is_sample, fit.offsets, fit.gain)
+            return [similarity(given, window, x, fit.magnified(y), mask)]
+
+        scores = dict(zip(ranges, _each_kept(given, ranges, of_plane), strict=True))
+        return [scores[at][0] if at in scores else math.nan for at in range(len(given))]
+
+    return measure
 
 
 MICRO_SSIM = Metric(
     "micro_ssim",
     "MicroSSIM",
-    "Ashesh, Deschamps and Jug, 2024",
-    fast,
-    reference,
+    _SOURCE,
+    _after_fit(_fast_fit, _fast_ssim, is_sample=True),
+    _after_fit(_reference_fit, _reference_ssim, is_sample=True),
     scope=Scope.DATASET,
     window=lambda _: GAUSSIAN_TAPS,
+    has_masked_form=True,
+)
+MICRO_MS_SSIM = Metric(
+    "micro_ms_ssim",
+    "MicroMS3IM",
+    _SOURCE,
+    _after_fit(_fast_fit, _fast_ms_ssim, is_sample=False),
+    _after_fit(_reference_fit, lambda _, it, x, y, __: by_torchmetrics(it, x, y), is_sample=False),
+    scope=Scope.DATASET,
+    window=lambda _: multiscale.SMALLEST_TORCHMETRICS_SIDE,
 )

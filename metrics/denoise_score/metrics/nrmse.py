@@ -27,4 +27,5 @@ NRMSE = Metric(
     reference,
     higher_is_better=False,
     has_value=Comparison.target_is_lit,
+    has_masked_form=True,
 )

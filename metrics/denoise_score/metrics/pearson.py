@@ -19,5 +19,11 @@ def reference(given: Comparison) -> float:
 
 
 PEARSON = Metric(
-    "pearson", "Pearson", "numpy.corrcoef", fast, reference, has_value=Comparison.target_varies
+    "pearson",
+    "Pearson",
+    "numpy.corrcoef",
+    fast,
+    reference,
+    has_value=Comparison.target_varies,
+    has_masked_form=True,
 )

@@ -82,13 +82,18 @@ def _narrow(interval: _Interval, census: _Census, rank: int) -> _Interval:
 def percentiles(
     planes: Sequence[Read], wanted: Sequence[float], workers: Workers
 ) -> list[Fraction]:
-    """The percentiles of all the planes' pixels together, as NumPy defines them but unrounded."""
+    """The percentiles of all the planes' pixels together, as NumPy defines them but unrounded.
+
+    They are 0 if there is no pixel.
+    """
 
     def survey(read: Read) -> tuple[float, float, int]:
         plane = read()
         return *extremes(plane), plane.size
 
     lows, highs, sizes = zip(*workers.map(survey, planes), strict=True)
+    if not any(sizes):
+        return [Fraction(0)] * len(wanted)
     last = sum(sizes) - 1
     positions = [last * Fraction(str(percent)) / 100 for percent in wanted]
     everything = _Interval(min(lows), max(highs), 0)

@@ -21,4 +21,13 @@ def reference(given: Comparison) -> float:
     return min(float(score), MOST_DECIBELS)
 
 
-PSNR = Metric("psnr", "PSNR", "scikit-image", fast, reference, unit="dB", uses_range=True)
+PSNR = Metric(
+    "psnr",
+    "PSNR",
+    "scikit-image",
+    fast,
+    reference,
+    unit="dB",
+    uses_range=True,
+    has_masked_form=True,
+)

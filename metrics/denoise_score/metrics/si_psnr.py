@@ -1,21 +1,15 @@
 """Scale-invariant PSNR: PSNR after the best gain and offset are applied to the prediction."""
 
 import math
-from collections.abc import Callable, Iterator
-from fractions import Fraction
-from typing import TypeVar
 
 import numpy as np
 
-from denoise_score.arrays import Floats, Plane
+from denoise_score.arrays import Floats
 from denoise_score.metrics.comparison import Comparison
 from denoise_score.metrics.metric import MOST_DECIBELS, Metric, decibels
-from denoise_score.metrics.moments import Moments, moments
-
-Outcome = TypeVar("Outcome")
+from denoise_score.metrics.moments import Moments, exact_moments, in_pieces, moments
 
 _RELATIVE_ERROR = 1e-7  # allowed in the residual's variance; it equals 4e-7 dB
-_PIXELS_AT_ONCE = 2**15
 
 
 def fast(given: Comparison) -> float:
@@ -31,18 +25,6 @@ def fast(given: Comparison) -> float:
     return decibels(peak, _residual_variance(given, fit) or _exact_residual_variance(given))
 
 
-def _in_pieces(given: Comparison, work: Callable[[Floats, Floats], Outcome]) -> Iterator[Outcome]:
-    """`work` on short runs of the pixels, in float64."""
-
-    def of_plane(*planes: Plane) -> list[Outcome]:
-        starts = range(0, planes[0].size, _PIXELS_AT_ONCE)
-        runs = ((it.ravel()[at : at + _PIXELS_AT_ONCE] for it in planes) for at in starts)
-        return [work(x.astype(np.float64), y.astype(np.float64)) for x, y in runs]
-
-    for outcomes in given.each(of_plane):
-        yield from outcomes
-
-
 def _residual_variance(given: Comparison, fit: Moments) -> float | None:
     """From the residuals themselves, or None if even they are lost in float64's rounding."""
 
@@ -50,26 +32,16 @@ def _residual_variance(given: Comparison, fit: Moments) -> float | None:
         residual = (x - fit.mean_x) - (y - fit.mean_y) * fit.scale_y * fit.gain
         return residual.sum(), np.square(residual).sum()
 
-    totals = zip(*_in_pieces(given, sums), strict=True)
+    totals = zip(*in_pieces(given, sums), strict=True)
     mean, square = (math.fsum(total) / given.pixels for total in totals)
     variance = square - mean**2
     return variance if variance > 1e-14 * fit.variance_x + 1e-6 * square else None
 
 
 def _exact_residual_variance(given: Comparison) -> float:
-    """In whole numbers. Only a data range far below the target's own spread leads here."""
-
-    def sums(*sides: Floats) -> list[int]:
-        x, y = (
-            np.array([(n << 1074) // d for n, d in map(float.as_integer_ratio, side)], object)
-            for side in sides
-        )
-        return [x.sum(), y.sum(), x @ x, y @ y, x @ y]
-
-    x, y, xx, yy, xy = map(sum, zip(*_in_pieces(given, sums), strict=True))
-    n = given.pixels
-    left = (n * xx - x * x) - Fraction((n * xy - x * y) ** 2, n * yy - y * y)
-    return float(left / (n << 1074) ** 2)
+    """Only a data range far below the target's own spread leads here."""
+    exact = exact_moments(given)
+    return float(exact.variance_x - exact.gain * exact.covariance)
 
 
 def reference(given: Comparison) -> float:
@@ -94,4 +66,5 @@ SI_PSNR = Metric(
     unit="dB",
     uses_range=True,
     has_value=Comparison.target_varies,
+    has_masked_form=True,
 )

@@ -1,5 +1,9 @@
-"""The spatial, temporal and combined SNR by which AI4Life's calcium-imaging challenge ranks."""
+"""The SNRs by which AI4Life's calcium-imaging challenge ranks, and its spatio-temporal PSNR.
 
+All are ratios of energies, which one pass sums for each frame and for each pixel's trace.
+"""
+
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,33 +11,45 @@ from typing import NamedTuple
 import numpy as np
 
 from denoise_score.arrays import Floats
+from denoise_score.metrics import movies
 from denoise_score.metrics.comparison import Comparison
-from denoise_score.metrics.metric import MOST_DECIBELS, Metric, Scope, mean
+from denoise_score.metrics.metric import MOST_DECIBELS, Metric, Scope
+from denoise_score.metrics.movies import Parts
+from denoise_score.metrics.psnr import PSNR
 
 _FRAMES_PER_TASK = 16
 
 
 class _Ratios(NamedTuple):
-    of_frames: list[float]
-    mean_of_traces: float
+    """For each movie of a channel. `psnr` is empty unless it is wanted."""
+
+    snr: list[Parts]
+    psnr: list[Parts]
 
 
-def _decibels(log_signal: Floats, log_noise: Floats) -> Floats:
+def _decibels(log_signal: Floats | float, log_noise: Floats) -> Floats:
     """From the natural logarithms of energies. Where there is no signal, NaN."""
-    ratios = np.minimum((log_signal - log_noise) * (10 / math.log(10)), MOST_DECIBELS)
+    with np.errstate(invalid="ignore"):
+        ratios = np.minimum((log_signal - log_noise) * (10 / math.log(10)), MOST_DECIBELS)
     return np.where(log_signal > -math.inf, ratios, math.nan)
 
 
-def _sum_frames(given: Comparison, frames: range, in_logs: bool) -> tuple[list[Floats], Floats]:
-    """The signal and noise energies of each frame, and of each pixel over these frames."""
+def _sum_frames(movie: Comparison, frames: range, in_logs: bool) -> tuple[list[Floats], Floats]:
+    """The signal and noise energies of each frame, and of each pixel over these frames.
+
+    Under a mask there is a third energy, the mask's, which is how many values count.
+    """
     of_frames = []
     for frame in frames:
-        x, y = given.reads["target"][frame](), given.reads["prediction"][frame]()
+        x, y = movie.reads["target"][frame](), movie.reads["prediction"][frame]()
         if frame == frames[0]:
-            squares = np.empty((2, x.size))
+            squares = np.empty((2 + movie.is_masked, x.size))
             of_pixels = np.full(squares.shape, -math.inf) if in_logs else np.zeros(squares.shape)
         squares[0], squares[1] = x.ravel(), y.ravel()
         squares[1] -= squares[0]
+        if movie.is_masked:
+            squares[2] = movie.reads["mask"][frame]().ravel()
+            squares[:2] *= squares[2]
         with np.errstate(under="ignore" if in_logs else "raise", divide="ignore"):
             if in_logs:
                 np.log(np.abs(squares, out=squares), out=squares)
@@ -47,58 +63,75 @@ def _sum_frames(given: Comparison, frames: range, in_logs: bool) -> tuple[list[F
     return of_frames, of_pixels
 
 
-def _movie_decibels(given: Comparison, movie: range, in_logs: bool) -> list[Floats]:
-    """The SNR of each frame, and of each pixel's trace."""
-    tasks = [movie[i : i + _FRAMES_PER_TASK] for i in range(0, len(movie), _FRAMES_PER_TASK)]
-    parts = given.workers.map(lambda task: _sum_frames(given, task, in_logs), tasks)
+def _log_energies(movie: Comparison, in_logs: bool) -> list[Floats]:
+    """The logarithms of the energies of each frame, and of each pixel's trace."""
+    frames = range(len(movie))
+    tasks = [frames[at : at + _FRAMES_PER_TASK] for at in frames[::_FRAMES_PER_TASK]]
+    parts = movie.workers.map(lambda task: _sum_frames(movie, task, in_logs), tasks)
     of_frames, of_pixels = next(parts)
     with np.errstate(all="ignore"):
-        for frames, pixels in parts:
-            of_frames += frames
+        for more_frames, pixels in parts:
+            of_frames += more_frames
             (np.logaddexp if in_logs else np.add)(of_pixels, pixels, out=of_pixels)
-        energies = np.transpose(of_frames), of_pixels
-        return [_decibels(*(own if in_logs else np.log(own))) for own in energies]
+        return [own if in_logs else np.log(own) for own in (np.transpose(of_frames), of_pixels)]
 
 
 def _fast_ratios(given: Comparison) -> _Ratios:
-    of_frames: list[float] = []
-    trace_totals, traces = [], 0
-    for first in range(0, len(given), given.frames):  # one movie for each depth
-        movie = range(first, first + given.frames)
+    ratios = _Ratios([], [])
+    for movie in movies.movies(given):
         try:
-            frames, of_traces = _movie_decibels(given, movie, in_logs=False)
+            frames, traces = _log_energies(movie, in_logs=False)
         except FloatingPointError:  # a square was too small for float64, but no logarithm is
-            frames, of_traces = _movie_decibels(given, movie, in_logs=True)
-        of_frames += frames.tolist()
-        trace_totals.append(np.nansum(of_traces))
-        traces += int(np.count_nonzero(~np.isnan(of_traces)))
-    return _Ratios(of_frames, math.fsum(trace_totals) / traces if traces else math.nan)
+            frames, traces = _log_energies(movie, in_logs=True)
+        ratios.snr.append(Parts.of(_decibels(*frames[:2]), _decibels(*traces[:2])))
+        if "st_psnr" in given.metrics:  # its signal is R² for each value that counts
+            peak = 2 * math.log(given.data_range)
+            scores = (
+                _decibels(peak + (own[2] if given.is_masked else math.log(length)), own[1])
+                for own, length in ((frames, traces.shape[1]), (traces, len(movie)))
+            )
+            ratios.psnr.append(Parts.of(*scores))
+    return ratios
 
 
-def _reference_ratios(given: Comparison) -> _Ratios:
-    x, y = (side.reshape(len(given) // given.frames, given.frames, -1) for side in given.arrays)
-    with np.errstate(all="ignore"):
-        of_frames, of_traces = (
-            _decibels(*np.log([(x**2).sum(axis), ((x - y) ** 2).sum(axis)])).ravel().tolist()
-            for axis in (2, 1)
-        )
-    return _Ratios(of_frames, mean(of_traces))
+def _reference_snrs(given: Comparison) -> list[Parts]:
+    parts = []
+    for movie in movies.movies(given):
+        mask = movie.whole_mask
+        x, y = (it if mask is None else it * mask for it in movie.arrays)
+        squares = np.reshape([x**2, (x - y) ** 2], (2, len(movie), -1))
+        with np.errstate(all="ignore"):
+            parts.append(Parts.of(*(_decibels(*np.log(squares.sum(axis))) for axis in (2, 1))))
+    return parts
 
 
-def _combined(ratios: _Ratios) -> list[float]:
-    return [(frame + ratios.mean_of_traces) / 2 for frame in ratios.of_frames]
-
-
-def _metric(name: str, title: str, formula: Callable[[_Ratios], float | Sequence[float]]) -> Metric:
+def _snr(
+    name: str, title: str, formula: Callable[[list[Parts]], float | Sequence[float]]
+) -> Metric:
     """The three SNRs are formulas over the same ratios, which are worked out once."""
-    fast, reference = (
-        lambda given, find=find: formula(given.shared(find))
-        for find in (_fast_ratios, _reference_ratios)
+    return Metric(
+        name,
+        title,
+        movies.SOURCE,
+        lambda given: formula(given.shared(_fast_ratios).snr),
+        lambda given: formula(given.shared(_reference_snrs)),
+        scope=Scope.MOVIE,
+        unit="dB",
+        has_masked_form=True,
     )
-    source = "AI4Life's calcium-imaging challenge"
-    return Metric(name, title, source, fast, reference, scope=Scope.MOVIE, unit="dB")
 
 
-S_SNR = _metric("s_snr", "sSNR", lambda ratios: ratios.of_frames)
-T_SNR = _metric("t_snr", "tSNR", lambda ratios: ratios.mean_of_traces)
-ST_SNR = _metric("st_snr", "stSNR", _combined)
+S_SNR = _snr("s_snr", "sSNR", movies.spatial)
+T_SNR = _snr("t_snr", "tSNR", movies.temporal)
+ST_SNR = _snr("st_snr", "stSNR", movies.spatiotemporal)
+ST_PSNR = Metric(
+    "st_psnr",
+    "stPSNR",
+    movies.SOURCE,
+    lambda given: movies.spatiotemporal(given.shared(_fast_ratios).psnr),
+    functools.partial(movies.by_package, PSNR),
+    scope=Scope.MOVIE,
+    unit="dB",
+    uses_range=True,
+    has_masked_form=True,
+)

@@ -87,6 +87,16 @@ _define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
+def only_where(flags: Lanes, values: Lanes) -> Lanes:
+    """The values where the flag is not 0, and 0 elsewhere, even in place of a NaN."""
+    raise TypeError("only the kernels can call this")
+
+
+_define(
+    only_where,
+    lambda builder, a, b: builder.select(builder.fcmp_ordered("!=", a, _VECTOR(None)), b, a),
+)
+
 type_callable(abs)(lambda _: lambda a: _lanes if a == _lanes else None)
 
 

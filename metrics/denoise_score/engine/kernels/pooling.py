@@ -7,14 +7,13 @@ from denoise_score.engine.kernels.pixels import with_pixels
 
 
 @inlined
-def _halve_rows(source: Pointer, job: tuple[Pointer, int, int, int, int]) -> None:
-    out, height, width, first_row, last_row = job
-    odd = width % 2
+def _halve_rows(source: Pointer, job: tuple[Pointer, int, int, int, int, int]) -> None:
+    out, width, odd_height, odd, first_row, last_row = job
     for row in range(first_row, last_row):
-        below = (2 * row + 1 - height % 2) * width
+        below = (2 * row + 1 - odd_height) * width
         # An odd height pairs row 0 with zeros. Adding it to itself at half weight does the same.
         above, weight = (below - width, 0.25) if below else (below, 0.125)
-        at = row * ((width + 1) // 2) + odd
+        at = row * (width // 2 + odd) + odd
         if odd:
             out[at - 1] = weight * (np.float64(source[above]) + source[below])
         for i in range(width // 2):
@@ -24,8 +23,14 @@ def _halve_rows(source: Pointer, job: tuple[Pointer, int, int, int, int]) -> Non
 
 
 @called
-def halve(planes: int, height: int, width: int, first_row: int, last_row: int, halves: int) -> None:
-    """Write the 2 x 2 means of two planes. An odd side gets one zero in front, as in PyTorch."""
+def halve(
+    planes: int, height: int, width: int, pads: int, rows: tuple[int, int], halves: int
+) -> None:
+    """Write these rows of the 2 x 2 means of two planes.
+
+    An odd side gets one zero in front if `pads` is 1, and loses its last pixel if that is 0.
+    """
     for plane in range(2):
         out = pointer_to(pointer_to(halves, np.int64)[2 * plane], np.float64)
-        with_pixels(planes, plane, _halve_rows, (out, height, width, first_row, last_row))
+        job = out, width, height % 2 * pads, width % 2 * pads, rows[0], rows[1]
+        with_pixels(planes, plane, _halve_rows, job)

@@ -79,6 +79,31 @@ def _window(
     return (bright * vd + apart * vs) * inverse, squares * (bright + apart) * inverse, squares
 
 
+@called
+def _counted_totals(
+    buffers: Buffers, strip: tuple[int, int, int, int], taps: int, constants: Constants
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The ROW_TOTALS of those windows of a strip that count.
+
+    `strip` is the address of its first window's byte in `counted`, the length of a row there, and
+    how many rows and columns of windows are left.
+    """
+    (_, flags, means), (first, across, rows, windows) = buffers, strip
+    counted = lanes.pointer_to(first, np.uint8)
+    for lane in range(LANES):
+        row = min(lane, rows - 1) * across
+        for i in range(windows):
+            flags[i * LANES + lane] = counted[row + i]
+    losses = ratios = squares = lanes.splat(0.0)
+    for i in range(windows):
+        loss, ratio, square = _window(means, i, taps, constants, True)
+        counts = load(flags, i * LANES)
+        losses += lanes.only_where(counts, loss)
+        ratios += lanes.only_where(counts, ratio)
+        squares += lanes.only_where(counts, square)
+    return losses, ratios, squares
+
+
 @inlined
 def _score_rows(
     buffers: Buffers,
@@ -86,7 +111,7 @@ def _score_rows(
     taps: int,
     constants: Constants,
     luminance: bool,
-    outputs: tuple[int, int, int],
+    outputs: tuple[int, int, int, int],
 ) -> None:
     """Score one strip of the four rows of windows from `top`, if the image has room for any."""
     (ring, columns, means), (top, left, height, width) = buffers, extent
@@ -108,9 +133,13 @@ def _score_rows(
         lanes.pointer_to(outputs[1], np.float64),
     )
     losses = ratios = squares = lanes.splat(0.0)
-    for i in range(windows):
-        loss, ratio, square = _window(means, i, taps, constants, luminance)
-        losses, ratios, squares = losses + loss, ratios + ratio, squares + square
+    if outputs[3]:
+        strip = outputs[3] + top * across + left, across, rows - top, windows
+        losses, ratios, squares = _counted_totals(buffers, strip, taps, constants)
+    else:
+        for i in range(windows):
+            loss, ratio, square = _window(means, i, taps, constants, luminance)
+            losses, ratios, squares = losses + loss, ratios + ratio, squares + square
     for i, total in enumerate((losses, ratios, squares)):
         line = i * outputs[2]
         _put(sums, line + top, total, True)
@@ -129,6 +158,7 @@ def sum_similarity(
     gaussian_luminance: bool,
     sums: tuple[int, int, int],
     full_map: int,
+    counted: int,
     workspace: int,
 ) -> None:
     """Add up the ROW_TOTALS of each row of windows.
@@ -139,6 +169,7 @@ def sum_similarity(
     The maps are made of x - centre_x and gain (y - centre_y), which keeps the digits of
     offset data; the levels put back what that took from the means. If `full_map` is not 0,
     each window's value goes there too, laid out as (row // LANES, column, row % LANES).
+    If `counted` is not 0, it has a byte for each window, and a 0 keeps it out of the totals.
     """
     (depth, height, width), (centre_x, centre_y, gain) = shape, constants[:3]
     box_sums, gaussian_sums, line = sums
@@ -177,7 +208,8 @@ def sum_similarity(
                 loaded += 1
             extent = top, left, height, width
             if box_sums:
-                _score_rows(buffers, extent, BOX_TAPS, constants, True, (box_sums, full_map, line))
+                outputs = box_sums, full_map, line, counted
+                _score_rows(buffers, extent, BOX_TAPS, constants, True, outputs)
             if gaussian_sums:
-                outputs = gaussian_sums, full_map, line
+                outputs = gaussian_sums, full_map, line, counted
                 _score_rows(buffers, extent, GAUSSIAN_TAPS, constants, gaussian_luminance, outputs)
