@@ -1,5 +1,6 @@
 """Scores the planes: groups them as each metric needs, and spreads the groups over the workers."""
 
+import contextlib
 import functools
 import math
 from collections import defaultdict
@@ -16,7 +17,7 @@ from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionErro
 from denoise_score.images.stack import Stack
 from denoise_score.inputs.cases import Case
 from denoise_score.inputs.submission import Labelled, Submission, pixel_faults
-from denoise_score.metrics import METRICS
+from denoise_score.metrics import METRICS, ssim
 from denoise_score.metrics.comparison import SMALLEST_RANGE, Comparison, Read, Role, read_inside
 from denoise_score.metrics.metric import Engine, Metric, Scope
 from denoise_score.metrics.percentiles import percentiles
@@ -138,8 +139,32 @@ class Scorer:
         self, cases: Sequence[Case], submission: Submission, metrics: Sequence[str]
     ) -> list[Floats]:
         """For each case, the scores by plane and metric. NaN marks a plane that is left out."""
-        try:
+        with self._blaming(submission):
             return self._score(cases, submission, [METRICS[name] for name in metrics])
+
+    def map_ssim(self, case: Case, submission: Submission) -> Floats:
+        """By plane, the SSIM of the window around each pixel, or NaN where that does not count."""
+        find_map = ssim.fast_map if self.engine == "fast" else ssim.reference_map
+        maps = np.full((len(case.planes), *case.target.stack.sides), math.nan)
+        with self._blaming(submission):
+            data_range = fixed_range(case, self.workers)
+
+            def fill(places: list[_Place]) -> None:
+                group = _Group(places, [ssim.SSIM], len(places) * maps[0].size)
+                comparison = _comparison(group, submission, self.workers, data_range)
+                if comparison.inside.pixels and comparison.data_range:
+                    maps[[at for _, at in places]] = find_map(comparison)
+
+            list(self.workers.map(fill, list(_places([case], Scope.IMAGE))))
+            if np.isnan(maps).all():
+                raise SetupError(_no_range(case))
+        return maps
+
+    @contextlib.contextmanager
+    def _blaming(self, submission: Submission) -> Iterator[None]:
+        """Turn what goes wrong in scoring into a fault of the submission or of the set-up."""
+        try:
+            yield
         except ModuleNotFoundError as error:
             if self.engine == "fast":
                 raise

@@ -46,7 +46,10 @@ def test_a_function_takes_exactly_the_options_that_change_its_score(bench, name)
     for option, value in OTHER_VALUES.items():
         if option in inspect.signature(function).parameters:
             assert function(x, y, **{option: value}) == from_files(**{option: value})
-            assert function(x, y, **{option: value}) != pytest.approx(function(x, y), abs=1e-9)
+            # MAE of a volume is its planes' mean, unless a mask makes them unequal.
+            given = {"mask": x > 400} if name == "mae" else {}
+            changed = function(x, y, **given, **{option: value})
+            assert changed != pytest.approx(function(x, y, **given), abs=1e-9)
         else:
             with pytest.raises(TypeError, match=option):
                 function(x, y, **{option: value})

@@ -129,7 +129,7 @@ def pearson(
 
 def mae(
     target: ArrayLike, prediction: ArrayLike, *,
-    axes: str | None = None,
+    axes: str | None = None, volumetric: bool = False,
     mask: ArrayLike | None = None, crop: Mapping[str, int] | None = None,
     engine: Engine = "fast", workers: int | None = None,
 ) -> float:
@@ -144,6 +144,8 @@ def mae(
             the mean over its planes.
         axes: What the axes mean, such as "CYX" or "YXC", with C for channel, T for time, Z for
             depth and S for sample. By default a plane is the last two axes.
+        volumetric: Whether to score each ZYX volume as one image, and not plane by plane. Only
+            under a mask can that change the score.
         mask: Non-zero where a pixel counts, in the shape of the target or of one plane. What a
             `numpy.ma` array hides does not count either.
         crop: How many to leave out at both ends of an axis, as in {"Y": 8, "X": 8}.
