@@ -179,11 +179,12 @@ def test_a_store_with_an_array_for_each_input(tmp_path):
     save_zarr(store, np.arange(5), name="times")
     assert np.array_equal(read(store), VALUES)
     save_zarr(store, VALUES + 1, name="group/1")
-    save_ome_zarr(store / "ome", VALUES + 2, axes="zyx")
+    save_zarr(store / "no header/2", VALUES + 2)
+    save_ome_zarr(store / "ome", VALUES + 3, axes="zyx")
     with pytest.raises(RefusedError, match="found 3, such as 0, group/1, ome"):
         open_stack(store)
     found = images_in(store, [tuple(name.split("/")) for name in files_of(store)])
-    assert found == [("0",), ("group", "1"), ("ome",)]
+    assert found == [("0",), ("group", "1"), ("no header", "2"), ("ome",)]
     for more, parts in enumerate(found):
         assert np.array_equal(read(store.joinpath(*parts)), VALUES + more)
     assert images_in(store / "ome", [("s0", "zarr.json")]) == [()]

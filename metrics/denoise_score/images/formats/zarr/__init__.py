@@ -91,6 +91,6 @@ def find_images(store: Unopened, files: Iterable[Parts]) -> list[Parts]:
     """Where the images lie in a store that has these files."""
     children = defaultdict(set)
     for *folders, name in files:
-        if folders and name in HEADERS:
-            children[tuple(folders[:-1])].add(folders[-1])
+        for depth, folder in enumerate(folders if name in HEADERS else ()):
+            children[tuple(folders[:depth])].add(folder)
     return [node.parts for node in images_below(store, lambda parts: sorted(children[parts]))]

@@ -90,35 +90,37 @@ def read_node(image: Unopened, parts: Parts) -> Node | None:
 
 
 def _images(
-    image: Unopened, node: Node, children: Callable[[Parts], Iterable[str]]
+    image: Unopened, parts: Parts, children: Callable[[Parts], Iterable[str]]
 ) -> Iterator[Node]:
-    if node.is_image:
+    limits.require_at_most(limits.FOLDER_DEPTH, len(parts), "levels of folders")
+    image.budget.spend(limits.PARSED_BYTES, _LEAST_COST)
+    node = read_node(image, parts)
+    if node and node.is_image:
         yield node
-    elif node.array is None:
-        limits.require_at_most(limits.FOLDER_DEPTH, len(node.parts), "levels of folders")
-        for name in children(node.parts):
-            image.budget.spend(limits.PARSED_BYTES, _LEAST_COST)
-            if child := read_node(image, (*node.parts, name)):
-                yield from _images(image, child, children)
+    elif not node or node.array is None:  # some writers give a group no header
+        for name in children(parts):
+            yield from _images(image, (*parts, name), children)
 
 
 def images_below(image: Unopened, children: Callable[[Parts], Iterable[str]]) -> list[Node]:
-    """The store's images. `children` names the folders in one of its groups."""
-    if not (root := read_node(image, ())):
+    """The store's images. `children` names the groups and arrays in one of its groups."""
+    found = list(_images(image, (), children))
+    if not found and not read_node(image, ()):
         detail = "expected zarr.json, .zarray or .zgroup in it; copy its hidden files too"
         raise RefusedError("not a Zarr store", detail)
-    return [root] if root.array is not None else list(_images(image, root, children))
+    return found
 
 
 def only_array(image: Unopened) -> Node:
     """The array that holds the pixels of the store's one image."""
 
-    def children(parts: Parts) -> list[str]:
+    def children(parts: Parts) -> Iterator[str]:
         folder = image.locate("/".join((image.path.name, *parts)))
-        if not folder.is_dir():  # as in a zip, whose images `find_images` finds
-            return []
-        with os.scandir(folder) as entries:
-            return [it.name for it in entries if it.is_dir(follow_symlinks=False)]
+        # A zip's folders are not on disk. Its images are found by `find_images`.
+        for name in sorted(os.listdir(folder)) if folder.is_dir() else ():
+            image.budget.spend(limits.ENTRIES, len(HEADERS))
+            if any(os.path.lexists(folder / name / header) for header in HEADERS):
+                yield name
 
     found = images_below(image, children)
     if len(found) != 1:
