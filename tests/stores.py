@@ -21,9 +21,11 @@ def save_mrc(path, values):
     return path
 
 
-def save_hdf5(path, values, name="data", file=(), **options):
+def save_hdf5(path, values, name="data", file=(), labels=(), **options):
     with h5py.File(path, "w", **dict(file)) as opened:
-        opened.create_dataset(name, data=values, **options)
+        data = opened.create_dataset(name, data=values, **options)
+        for axis, label in enumerate(labels):
+            data.dims[axis].label = label
     return path
 
 

@@ -104,7 +104,7 @@ WRITERS = {
     "fortran.npy": lambda path, stack: save(path, np.asfortranarray(stack)),
     "big-endian.npy": lambda path, stack: save(path, stack.astype(">f8")),
     "plain.mrc": save_mrc,
-    "plain.h5": save_hdf5,
+    "plain.h5": given(save_hdf5, labels="zcyx"),
     "gzip.h5": given(save_hdf5, chunks=(2, 2, 32, 32), compression="gzip", shuffle=True),
     "latest.hdf5": given(
         save_hdf5, name="a/b", file={"libver": "latest"}, chunks=(1, 1, 40, 48), compression="lzf"

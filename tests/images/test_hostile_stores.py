@@ -17,9 +17,10 @@ import numcodecs
 import numpy as np
 import pytest
 
-from denoise_score.errors import RefusedError
+from denoise_score.errors import RefusedError, SetupError
 from denoise_score.images.formats import open_stack
 from denoise_score.images.formats.hdf5 import process
+from denoise_score.limits import Budget
 from tests.helpers import images, zip_of
 from tests.stores import edit_json, files_of, read, save_hdf5, save_ome_zarr, save_zarr
 
@@ -74,7 +75,7 @@ def test_zarr_cannot_link_to_a_target(bench, linked):
 
 
 @pytest.mark.parametrize(
-    "path", ["../../hidden/a.zarr", "..\\..\\hidden\\a.zarr", "s0/../s0", None]
+    "path", ["../../hidden/a.zarr", "..\\..\\hidden\\a.zarr", "s0/../s0", "\ud800", None]
 )
 def test_an_ome_path_cannot_lead_to_a_target(bench, path):
     target = save_zarr(bench.truth / "a.zarr", TARGET)
@@ -258,3 +259,21 @@ def test_a_crash_or_hang_in_hdf5_is_the_files_fault(bench, monkeypatch, failure)
     monkeypatch.setattr(process, "_describer", lambda *_: process._Describer())
     monkeypatch.setattr(process, "_MOST_SECONDS", 0.1)
     assert "a.h5: truncated or corrupt file" in bench.score().err
+
+
+def test_a_heap_on_which_hdf5_loops_for_ever(tmp_path):
+    path = save_hdf5(tmp_path / "a.h5", TARGET, labels="zyx")
+    content, budget = path.read_bytes(), Budget(TARGET.shape, share=0)
+    first = content.index(b"GCOL") + 16  # an object of size 0 here leads on to itself
+    path.write_bytes(content[:first] + bytes(16) + content[first + 16 :])
+    with pytest.raises(RefusedError, match="corrupt"):
+        open_stack(path, budget)
+    path.write_bytes(content)
+    assert open_stack(path, budget).labels == "ZYX"
+
+
+def test_a_process_that_cannot_start_is_the_set_ups_fault(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "_describer", lambda *_: process._Describer())
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    with pytest.raises(SetupError, match="cannot start a process"):
+        open_stack(save_hdf5(tmp_path / "a.h5", TARGET))

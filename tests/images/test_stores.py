@@ -190,6 +190,13 @@ def test_a_store_with_an_array_for_each_input(tmp_path):
     assert images_in(store / "ome", [("s0", "zarr.json")]) == [()]
 
 
+def test_chunks_in_folders_that_the_header_does_not_mention(tmp_path):
+    path = save_ome_zarr(tmp_path / "a.zarr", VALUES, "0.4", "zyx")
+    edit_json(path / "s0/.zarray", dimension_separator=".")
+    with pytest.raises(RefusedError, match="chunks lie in folders"):
+        open_stack(path)
+
+
 def test_a_store_without_its_hidden_files(tmp_path):
     (save_zarr(tmp_path / "a.zarr", VALUES, zarr_format=2) / ".zarray").unlink()
     with pytest.raises(RefusedError, match="copy its hidden files too"):

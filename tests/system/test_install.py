@@ -56,7 +56,8 @@ def test_the_floors_leave_room_for_what_careamics_asks(tmp_path, careamics):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         text = wheel.read(f"careamics-{careamics}.dist-info/METADATA")
     theirs = map(Requirement, email.message_from_bytes(text).get_all("Requires-Dist"))
-    ours = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    ours = project["dependencies"] + project["optional-dependencies"]["formats"]
     floors = dict(requirement.split(">=") for requirement in ours)
     shared = [it for it in theirs if it.name in floors and not it.marker]
     assert len(shared) >= 4

@@ -142,6 +142,7 @@ class _Planes:
             return gather(self._pieces(start, max(1, joins)), shape, self._dtype)
 
     def plane(self, index: int) -> Plane:
+        """One plane, counted in file order."""
         if self.together == 1:
             return self._block(index)[0]
         place = [int(at) for at in np.unravel_index(index, self._shape[:-2])]

@@ -6,8 +6,10 @@ imports nothing from this package, so that it starts quickly.
 """
 
 import faulthandler
+import functools
 import json
 import math
+import mmap
 import signal
 import sys
 from typing import Any
@@ -86,8 +88,14 @@ def _describe(file: Any, most_objects: int, most_chunks: int) -> tuple[dict[str,
     return found, _chunk_table(data, settings.get_chunk(), most_chunks)
 
 
+@functools.cache
+def _memory_at_start() -> int:
+    with open("/proc/self/statm") as file:
+        return int(file.read().split()[5]) * mmap.PAGESIZE
+
+
 def _limit(seconds: float, memory: int) -> None:
-    """End this process after so much time, and give it no more than so much memory."""
+    """End this process after so much time, and give it so much more memory than it began with."""
     if sys.platform == "win32":  # which counts no CPU time, so leave room for a busy machine
         faulthandler.dump_traceback_later(10 * seconds, exit=True)
     else:
@@ -95,6 +103,7 @@ def _limit(seconds: float, memory: int) -> None:
     if sys.platform == "linux":
         import resource
 
+        memory += _memory_at_start()
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (min(memory, hard) if hard > 0 else memory, hard))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

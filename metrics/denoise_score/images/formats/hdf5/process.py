@@ -14,12 +14,12 @@ import msgspec
 
 from denoise_score import limits
 from denoise_score.engine.workers import no_fork
-from denoise_score.errors import damaged, missing_extra
+from denoise_score.errors import Fault, SetupError, damaged, missing_extra
 from denoise_score.images.stack import Shape
 
 _LONGEST_LINE = 2**20
 _MOST_SECONDS, _MOST_CHUNKS = 600, 2**28  # even for a target
-_BASE_MEMORY, _MEMORY_PER_CHUNK = 192 * 2**20, 64
+_BASE_MEMORY, _MEMORY_PER_CHUNK = 128 * 2**20, 64
 
 
 class Description(msgspec.Struct):
@@ -53,7 +53,8 @@ class _Describer:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
-        atexit.register(self._stop)
+        owner = os.getpid()
+        atexit.register(lambda: self._stop() if os.getpid() == owner else None)  # not in a fork
 
     def _stop(self) -> None:
         if process := self._process:
@@ -68,14 +69,18 @@ class _Describer:
             "HDF5_PLUGIN_PRELOAD": "::",  # load no plugin
             "OPENBLAS_NUM_THREADS": "1",
         }
-        with no_fork:
-            self._process = process = subprocess.Popen(
-                [sys.executable, "-P", Path(__file__).with_name("describe.py")],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | settings,
-            )
+        try:
+            with no_fork:
+                self._process = process = subprocess.Popen(
+                    [sys.executable, "-P", Path(__file__).with_name("describe.py")],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    env=os.environ | settings,
+                )
+        except OSError as error:
+            detail = f"{error.strerror}; reading HDF5 needs a second Python process"
+            raise SetupError(Fault("this machine", "cannot start a process", detail)) from error
         if not process.stdout or process.stdout.readline() != b"ready\n":
             raise missing_extra("HDF5", "h5py")
         return process
@@ -94,6 +99,7 @@ class _Describer:
         return found, process.stdout.read(found.table_bytes)
 
     def ask(self, request: bytes) -> tuple[Description, bytes]:
+        """The answer to one request."""
         with self._lock:
             try:
                 return self._exchange(request)

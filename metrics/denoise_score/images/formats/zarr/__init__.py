@@ -66,6 +66,9 @@ def _find_chunks(image: Unopened, parts: Parts, layout: Layout) -> tuple[list[st
         else:
             places[at] = len(paths), 0, size
         paths.append(path)
+    # Old writers put chunks in folders without saying so, and all would pass for absent.
+    if not paths and find_file(image, (*parts, *"0" * len(files))):
+        raise damaged('its chunks lie in folders, but its header lacks "dimension_separator": "/"')
     return paths, places.reshape(-1, 3)
 
 

@@ -63,7 +63,7 @@ class Node(NamedTuple):
 def _within(parts: Parts, path: str) -> Parts:
     limits.require_at_most(limits.NAME_LENGTH, len(path), "characters in a path")
     steps = path.replace("\\", "/").split("/")
-    if ".." in steps or not steps[0] or ":" in path or "\0" in path:
+    if ".." in steps or not steps[0] or ":" in path or not path.isprintable():
         raise leaves_submission("an OME-Zarr image's path")
     return (*parts, *(step for step in steps if step not in ("", ".")))
 
