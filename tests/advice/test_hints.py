@@ -53,6 +53,7 @@ def test_a_blank_area_is_found_off_the_centre(part, words):
         (-np.roll(GOOD, 3, 1), [SHIFTED, "inverted"]),
         (GOOD.clip(max=115) / 200, ["clipped", SCALE]),
         (put(GOOD / 200, np.s_[:30], 0), ["blank area", SCALE]),
+        (put(GOOD, (5, 5), 1e6), []),
         (TARGET + np.random.default_rng(0).normal(0, 25, TARGET.shape), []),
     ],
 )

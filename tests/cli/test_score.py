@@ -149,3 +149,10 @@ def test_a_number_keeps_6_decimals_or_6_significant_digits(bench, error, written
         "std": written,
     }
     assert f"mae={written}" in bench.evaluate("--metrics", "mae").out
+
+
+def test_a_title_is_text_and_needs_a_report(bench):
+    bench.add()
+    assert bench.score("--title", HOSTILE).code == 2
+    assert bench.score("--title", HOSTILE, "--report", "--output", bench.output).code == 0
+    assert "<title>=&lt;b onx=1&gt;a</title>" in (bench.output / "report.html").read_text("utf-8")

@@ -21,7 +21,7 @@ def diagnose(pick: PickedPlane, pair: Pair, role: str) -> Diagnosis:
 
     `role` is what the evidence calls x: "target" or "input".
     """
-    if pair.moments.variance_x == 0 or not pair.samples[0].size:
+    if pair.moments.variance_x == 0:
         return Diagnosis([], None)
     if advice := constant(pair):
         return Diagnosis([advice], None)
@@ -35,8 +35,8 @@ def diagnose(pick: PickedPlane, pair: Pair, role: str) -> Diagnosis:
 
     undo(wrapped(pair))
     undo(*rearrangements(pick, pair, role))
-    for look in (clipped, blank):
-        undo(look(pair) if pair.samples[0].size else None)
+    undo(clipped(pair))
+    undo(blank(pair, pick.case.rules.crop))
     if advice := unrelated(pair, role):
         return Diagnosis([advice], None)
     if advice := inverted(pair):

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from denoise_score.advice import Advice
 from denoise_score.advice.pair import Pair, fit, thumbnail
 from denoise_score.advice.picked_planes import PickedPlane
 from denoise_score.advice.shift import find_shift, moved_back
 from denoise_score.arrays import Plane
+from denoise_score.inputs.cases import Target
 
 # Above these correlations of block means, no flip or other plane is tried; and no other file.
 _CLOSE_ENOUGH, _CLOSE_ENOUGH_FOR_A_FILE = 0.995, 0.95
@@ -68,8 +71,8 @@ def _mix_ups(at: int, count: int) -> set[int]:
     return {other for other in others if 0 <= other < count}
 
 
-def _other_planes(pick: PickedPlane, other_files: bool) -> Iterator[PickedPlane]:
-    """The planes that this one is most likely to have been mixed up with."""
+def _other_planes(pick: PickedPlane, other_files: bool) -> Iterator[tuple[Target, int]]:
+    """The files and planes that this one is most likely to have been mixed up with."""
     stack, at = pick.case.target.stack, pick.index
     others, stride = _mix_ups(at, stack.count), 1
     for length in reversed(stack.shape[:-2]):  # along one axis, as in RGB for BGR
@@ -80,31 +83,30 @@ def _other_planes(pick: PickedPlane, other_files: bool) -> Iterator[PickedPlane]
         if stack.count % short == 0:
             long = stack.count // short
             others |= {at % short * long + at // short, at % long * short + at // long}
-    yield from map(pick.in_same_file, sorted(others - {at}))
+    yield from ((pick.case.target, other) for other in sorted(others - {at}))
     for number in sorted(_mix_ups(pick.number, len(pick.cases))) if other_files else ():
         target = pick.cases[number].target
         if target is not pick.case.target and target.stack.shape == stack.shape:
-            yield replace(pick, number=number)
+            yield target, at
 
 
 def _misplaced(pick: PickedPlane, pair: Pair, role: str) -> Mend | None:
     small = pair.thumbnails
+    others = _other_planes(pick, abs(pair.likeness) < _CLOSE_ENOUGH_FOR_A_FILE)
     likeness = {
-        other: abs(fit(thumbnail(other.target()), small.y, small.counted).correlation)
-        for other in _other_planes(pick, abs(pair.likeness) < _CLOSE_ENOUGH_FOR_A_FILE)
+        (file, at): abs(fit(thumbnail(file.stack.plane(at)), small.y, small.counted).correlation)
+        for file, at in others
     }
     if not likeness:
         return None
-    best = max(likeness, key=likeness.__getitem__)
-    if not _beats(likeness[best], pair.likeness):
-        return None
+    file, at = best = max(likeness, key=likeness.__getitem__)
     # A network that predicts a frame from those on either side resembles both more than its own.
-    opposite = pick.number, 2 * pick.position - best.position
-    rivals = [it for other, it in likeness.items() if other.key == opposite != pick.key]
-    if not all(_beats(likeness[best], rival) for rival in rivals):
+    opposite = likeness.get((file, 2 * pick.index - at), 0) if at != pick.index else 0
+    if not _beats(likeness[best], max(abs(pair.likeness), opposite)):
         return None
-    mended = replace(pair, x=best.target())
-    evidence = f"the prediction matches the {role}'s {best.name}, which {_rise(pair, mended)}"
+    other = pick.moved_to(file, at)
+    mended = replace(pair, x=other.target())
+    evidence = f"the prediction matches the {role}'s {other.name}, which {_rise(pair, mended)}"
     remedy = (
         "Keep frames, channels and files in the input's order: check sorting, reshaping, and "
         "channels reversed as from RGB to BGR."
@@ -144,6 +146,10 @@ def unrelated(pair: Pair, role: str) -> Advice | None:
     if small.pixels < _FEWEST_BLOCKS:
         return None
     if max(abs(moments.correlation), abs(pair.likeness)) > _NO_LIKENESS:
+        return None
+    # One hot pixel can bring both correlations to 0.
+    tamed = [it.clip(*np.percentile(it, [1, 99])) for it in pair.samples if it.size]
+    if tamed and abs(fit(tamed[0], tamed[1]).correlation) > _NO_LIKENESS:
         return None
     has_structure = all(
         min(it.shape) > 1 and fit(it[1:], it[:-1]).correlation > 0.5 for it in (small.x, small.x.T)

@@ -8,7 +8,6 @@ import numpy as np
 from denoise_score.advice import Advice
 from denoise_score.advice.geometry import Mend
 from denoise_score.advice.pair import (
-    Mask,
     Pair,
     error_after_fit,
     fit,
@@ -18,7 +17,9 @@ from denoise_score.advice.pair import (
     slope,
 )
 from denoise_score.arrays import Floats, Plane
+from denoise_score.engine.window import Mask
 from denoise_score.metrics.moments import Moments
+from denoise_score.rules import Crop
 
 CLEAR_DECIBELS = 6
 _CLEAR_LIKENESS = 0.5
@@ -38,9 +39,9 @@ def formula(moments: Moments, name: str) -> str:
 
 def constant(pair: Pair) -> Advice | None:
     """A hint if the prediction has only one value."""
-    if pair.moments.variance_y > 0 or np.ptp(values := pair.values(pair.y)) > 0:
+    if pair.moments.variance_y > 0:
         return None
-    evidence = f"every pixel is {values.flat[0]:g}"
+    evidence = f"every pixel is {pair.moments.mean_y:g}"
     return Advice("constant", evidence, "Check the model and the cast.")
 
 
@@ -51,7 +52,7 @@ def _folded(x: Plane, y: Plane, period: int) -> Floats:
 
 def wrapped(pair: Pair) -> Mend | None:
     """Found if nearly all the error is in multiples of 256 or 65,536, as after a bad cast."""
-    for period in (2**8, 2**16):
+    for period in (2**8, 2**16) if pair.samples[0].size else ():
         most = min(pair.moments.squared_error / 10, scatter(pair.moments) / 4, period**2 / 24)
         if np.mean(_folded(*pair.samples, period) ** 2) >= most:
             continue
@@ -68,7 +69,7 @@ def wrapped(pair: Pair) -> Mend | None:
 def clipped(pair: Pair) -> Mend | None:
     """Found if many pixels equal the prediction's least or greatest, where x goes far beyond it."""
     x, y = pair.samples
-    for end, outward in ((y.max(), 1), (y.min(), -1)):
+    for end, outward in ((y.max(), 1), (y.min(), -1)) if y.size else ():
         stuck = y == end
         if not max(_CLIPPED_SHARE * y.size, _FEWEST_PIXELS) <= stuck.sum() < y.size:
             continue
@@ -87,16 +88,17 @@ def clipped(pair: Pair) -> Mend | None:
     return None
 
 
-def _whole_lines(region: Mask) -> str:
-    """The rows and columns that lie wholly in a region, in words."""
+def _whole_lines(region: Mask, crop: Crop) -> str:
+    """The rows and columns that lie wholly in a region, numbered as before any crop."""
     found = []
-    for word, is_whole in (("row", region.all(axis=1)), ("column", region.all(axis=0))):
-        runs = np.flatnonzero(np.diff(is_whole, prepend=False, append=False)).reshape(-1, 2)
+    for word, axis, first in (("row", 1, crop.Y), ("column", 0, crop.X)):
+        changes = np.diff(region.all(axis), prepend=False, append=False)
+        runs = first + np.flatnonzero(changes).reshape(-1, 2)
         found += [f"{word}s {a} to {b - 1}" if b - a > 1 else f"{word} {a}" for a, b in runs]
     return ", ".join(found[:4]) + " and more" * (len(found) > 4)
 
 
-def blank(pair: Pair) -> Mend | None:
+def blank(pair: Pair, crop: Crop) -> Mend | None:
     """Found if an area has one value where x is far from it, as when a tile was never filled."""
     x, y = pair.samples
     in_run = 1 + np.flatnonzero((y[1:-1] == y[:-2]) & (y[1:-1] == y[2:]))
@@ -110,7 +112,7 @@ def blank(pair: Pair) -> Mend | None:
     if not rest.variance_y or error <= _BLANK_LINES_ERROR * scatter(rest):
         return None
     region = pair.y == value
-    lines = _whole_lines(region)
+    lines = _whole_lines(region, crop)
     # Without whole lines, it may be flat background, or bright objects that saturate.
     if not lines and (error <= _BLANK_ERROR * scatter(rest) or value == y.max()):
         return None

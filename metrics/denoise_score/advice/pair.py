@@ -3,15 +3,13 @@
 import functools
 import math
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from denoise_score.arrays import Floats, Indices, Plane
+from denoise_score.engine.window import Mask
+from denoise_score.metrics.comparison import SMALLEST_RANGE
 from denoise_score.metrics.moments import Moments, rough_moments
-
-Mask: TypeAlias = NDArray[np.bool_]
 
 _SAMPLE_SIDE = 128
 _THUMBNAIL_SIDE = 64
@@ -44,7 +42,13 @@ def fit(x: Plane, y: Plane, counted: Mask | None = None) -> Moments:
     """The moments of the pixels that count. All are 0 if none does."""
     if counted is not None:
         x, y = (x[counted], y[counted]) if counted.any() else (np.zeros(1), np.zeros(1))
-    return rough_moments(*(np.ascontiguousarray(it).reshape(1, -1) for it in (x, y)))
+    moments = rough_moments(*(np.ascontiguousarray(it).reshape(1, -1) for it in (x, y)))
+    # What scoring calls constant is constant here too, which keeps slopes and gains finite.
+    if moments.variance_x < SMALLEST_RANGE**2:
+        moments = moments._replace(variance_x=0.0, covariance=0.0)
+    if moments.variance_y < SMALLEST_RANGE**2:
+        moments = moments._replace(variance_y=0.0, covariance=0.0)
+    return moments
 
 
 def error_after_fit(moments: Moments) -> float:

@@ -58,7 +58,7 @@ def find_shift(pair: Pair) -> tuple[int, int, bool]:
     cross = sum(np.conj(of_x) * of_y for of_x, of_y in edges)
     cross = cross * np.exp(-((_BLUR * waves_down) ** 2) / 2)
     cross *= np.exp(-((_BLUR * waves_across) ** 2) / 2)
-    cross /= np.abs(cross).max() or 1.0
+    cross /= max(np.abs(cross).max(), 1e-200)
     match = np.fft.irfft2(cross, shape)
     reach = min(_FARTHEST, min(shape) // 4)
     lags = np.arange(-reach, reach + 1)

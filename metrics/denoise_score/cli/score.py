@@ -64,7 +64,8 @@ def _show(result: Result, baseline: Result | None) -> None:
 @options.ground_truth_option
 @click.option("--output", type=PATH, help="Write metrics.json and planes.csv to this folder.")
 @click.option("--report", is_flag=True, help="Write report.html, which shows target pixels.")
-@click.option("--baseline", "noisy", type=PATH, help="The noisy inputs, to show the gain on them.")
+@click.option("--title", metavar="TEXT", help="The report's title.")
+@click.option("--baseline", "noisy", type=PATH, help="The noisy inputs, to compare with them too.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
 @options.dataset_option
 @options.scoring_options
@@ -73,6 +74,7 @@ def score(
     ground_truth: Path,
     output: Path | None,
     report: bool,
+    title: str | None,
     noisy: Path | None,
     as_json: bool,
     datasets: tuple[str, ...],
@@ -87,6 +89,8 @@ def score(
     from denoise_score.advice import Advice
     from denoise_score.advice.hints import hints
 
+    if title and not report:
+        raise click.UsageError("--title is the report's title, so give --report too.")
     challenge = settings.challenge(ground_truth, datasets)
     folder = output or Path()
     if output or report:
@@ -103,9 +107,10 @@ def score(
     ) -> None:
         found.extend(hints(challenge, opened, result, settings.workers, inputs))
         if report:
-            from denoise_score.outputs.report import report_html
+            from denoise_score.outputs.report import Baseline, report_html
 
-            page = report_html(challenge, opened, result, baseline, found, settings.workers)
+            before = Baseline(inputs, baseline) if inputs and baseline else None
+            page = report_html(challenge, opened, result, before, found, settings.workers, title)
             files["report.html"] = page
 
     def examine(opened: Submission, result: Result) -> None:

@@ -8,15 +8,23 @@ import jinja2
 from denoise_score.metrics import METRICS
 
 
+def _brief(value: float) -> str:
+    """A number to about three digits, as at the end of a colour bar."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
+
+
 @functools.cache
 def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
+    templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters["brief"] = _brief
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return templates
 
 
 def render(template: str, **values: Any) -> str:
