@@ -1,6 +1,15 @@
 """Pages opened offline in Chromium."""
 
 import contextlib
+import shutil
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from denoise_score.engine.workers import Workers
 from denoise_score.outputs.check_report import check_report_html
 from tests.advice.planted import scene, submission, targets
 from tests.helpers import HOSTILE, Bench, save
-from tests.system.browser import opened
+from tests.system.browser import chromium, opened
 
 pytestmark = pytest.mark.system
 LOOKS = pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (390, "dark")])
@@ -17,6 +17,12 @@ LONG = "w" * 120
 MIDDLE_PIXELS = """canvas => [...canvas.getContext("2d")
     .getImageData(canvas.width / 2, canvas.height / 2 - 4, 1, 8).data]
     .filter((_, i) => i % 4 == 0)"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="module")

@@ -66,6 +66,7 @@
     const tiled = tilesOf(figures[0]).reduce(
       (sum, tile) => sum + seen(Number(tile.dataset.left), Number(tile.dataset.top), tile.naturalWidth, tile.naturalHeight), 0);
     const isCoarse = step > 1 && tilesOf(figures[0]).every((tile) => tile.complete) && zoom() * step > 2 && tiled < 0.999 * seen(0, 0, width, height);
+    viewer.classList.toggle("coarse", isCoarse);
     status.textContent = [
       `Zoom ${Math.round(100 * zoom())}%`,
       pointer && `y ${Math.floor(pointer.y) + Number(plane.dataset.cropY)}, x ${Math.floor(pointer.x) + Number(plane.dataset.cropX)}`,
