@@ -2,7 +2,7 @@ import pytest
 
 import denoise_score as ds
 from denoise_score.rules import RULES, Rules, load_rules, parse_options
-from tests.helpers import ROOT, images, save
+from tests.helpers import ROOT, images, rows, save
 
 
 @pytest.mark.parametrize(
@@ -143,6 +143,7 @@ def test_the_example_rules_score(bench, example, cases):
 
 
 EVERY_RULE = {
+    "preset": "care",
     "metrics": "psnr,mae",
     "data_range": "0.1,99.9",
     "ssim_window": "gaussian",
@@ -155,6 +156,8 @@ EVERY_RULE = {
     "interface": "input=images/a",
     "mask": 'no "such"\\folder',
     "crop": "t=30, Y=8",
+    "names": "Result of {case}*",
+    "target_names": "{case}/gt.tif",
 }
 
 
@@ -168,3 +171,39 @@ def test_every_rule_is_written_as_it_is_read(tmp_path, dataset):
     rules = Rules(**values, datasets={dataset: own | {"axes": "SYXC"}, "empty": {}})
     (tmp_path / "r.toml").write_text(rules.as_toml(), encoding="utf-8")
     assert load_rules(tmp_path / "r.toml") == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "signed"),
+    [
+        ('preset = "ZeroCost"', {}, "si_psnr,si_ssim|data_range:0.1,99.9|ssim_window:gaussian"),
+        ('data_range = "plane"\npreset = "care"', {}, "si_psnr,si_ssim|data_range:plane|"),
+        ('preset = "cidc25"\nmetrics = ["mae"]', {}, "mae|data_range:3,97|"),
+        ('preset = "zerocost"', {"preset": "care"}, "|data_range:0.1,99.9|ssim_window:box"),
+        ('metrics = ["mae"]\nrank_by = "mae"', {"preset": "care"}, "metrics:si_psnr,si_ssim|"),
+        ("", {"preset": "cidc25", "metrics": "mae", "data_range": 9}, "mae|data_range:9|"),
+    ],
+)
+def test_other_rules_override_a_preset(bench, text, flags, signed):
+    bench.add()
+    bench.rules(text)
+    result = ds.score(bench.submission, bench.truth, **flags)
+    assert signed in result.signature
+    bench.rules(result.rules.as_toml())
+    assert load_rules(bench.truth / "challenge.toml") == result.rules
+
+
+@pytest.mark.data
+@pytest.mark.parametrize(
+    ("preset", "columns"),
+    [
+        ("care", {"si_psnr": "care_psnr", "si_ssim": "care_ssim"}),
+        ("zerocost", {"si_psnr": "care_psnr", "si_ssim": "zerocost_ssim"}),
+        ("careamics", {"ri_ms_ssim": "ri_ms_ssim"}),
+    ],
+)
+def test_presets_give_the_numbers_of_their_namesakes(data, preset, columns):
+    for row in rows(data / "conventions.tsv"):
+        found = ds.score(data / row["prediction"], data / row["target"], preset=preset).aggregates
+        for metric, column in columns.items():
+            assert found[metric].mean == pytest.approx(float(row[column]), abs=1e-4, rel=0)

@@ -42,7 +42,7 @@ def test_each_volume_is_scored_by_itself():
 
 
 def test_ms_ssim_of_a_volume_is_the_mean_over_planes_with_its_range():
-    x, y = images(2, 161, 161)
+    x, y = images(2, 176, 176)
     assert ds.ms_ssim(x, y, volumetric=True) == ds.ms_ssim(x, y, data_range=float(np.ptp(x)))
 
 
@@ -68,14 +68,14 @@ def test_a_channel_that_is_constant_throughout_has_no_result(bench):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_every_metric_works_in_every_interface(bench, metric):
-    x, y = bench.add(shape=(2, 161, 161))
-    expected = round(getattr(ds, metric)(x, y), 6)
+    x, y = bench.add(shape=(2, 176, 176))
+    expected = pytest.approx(getattr(ds, metric)(x, y), abs=5e-7, rel=0)
     bench.rules(f'metrics = ["{metric}"]\naxes = "TYX"')
     assert bench.scores()["aggregates"][metric]["mean"] == expected
     done = bench.score("--json", "--report", "--output", bench.output)
     assert json.loads(done.out)["aggregates"][metric]["mean"] == expected
     assert f"Distribution of {METRICS[metric].title}" in (bench.output / "report.html").read_text()
-    save(bench.root / "worse/a.tif", images(2, 161, 161, noise=200)[1])
+    save(bench.root / "worse/a.tif", images(2, 176, 176, noise=200)[1])
     assert (
         run("rank", bench.root, "--ground-truth", bench.truth, "--output", bench.output).code == 0
     )

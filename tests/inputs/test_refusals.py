@@ -17,10 +17,12 @@ from tests.helpers import as_jobs, images, save, set_tag, write_jobs, zip_of
 
 def test_a_missing_case_names_the_nearest_file_and_the_layout(bench):
     bench.add("stack_01.tif")
-    (bench.submission / "stack_01.tif").rename(bench.submission / "stack_01_denoised.tif")
+    (bench.submission / "stack_01.tif").rename(bench.submission / "stack_1.tif")
+    bench.add("stack_02.tif")
+    save(bench.submission / "stack_011.tif", np.ones((2, 2)))
     line = bench.refusal().last_line
     assert "stack_01: missing case: expected an image such as stack_01.tif in any folder" in line
-    assert "the nearest file found is stack_01_denoised.tif" in line
+    assert "the nearest file found is stack_1.tif" in line
 
 
 @pytest.mark.parametrize(

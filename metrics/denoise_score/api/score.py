@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -15,6 +14,7 @@ from denoise_score.inputs.arrays import open_arrays, with_array_mask
 from denoise_score.inputs.challenge import Targets, make_challenge, open_targets
 from denoise_score.inputs.ground_truth import GroundTruth
 from denoise_score.inputs.submission import Submission
+from denoise_score.inputs.subset import relaxed
 from denoise_score.metrics.metric import Engine, mean
 from denoise_score.result import Result
 from denoise_score.rules import Rules, parse_options
@@ -36,6 +36,8 @@ def score(
     config: str | os.PathLike[str] | None = None,
     dataset: str | Sequence[str] | None = None,
     mask: str | os.PathLike[str] | ArrayLike | None = None,
+    subset: bool = False,
+    follow_links: bool = False,
     engine: Engine = "fast",
     workers: int | None = None,
     **rules: object,
@@ -47,6 +49,8 @@ def score(
         dataset: The dataset or datasets to score; by default, all.
         mask: A folder of masks, or one mask for all the targets as a file or an array. Pixels
             count where it is not 0.
+        subset: Whether to score just the cases that the submission has. The signature says so.
+        follow_links: Whether links may lead out of the submission, though never to a target.
         engine: "fast", or "reference" for the packages that define the metrics.
         workers: How many threads to use; by default, one for each usable CPU.
         rules: Any key of challenge.toml, such as `metrics=["psnr"]` or `data_range=255`. These
@@ -65,6 +69,7 @@ def score(
         if array is not None:
             targets = with_array_mask(targets, array, faults)
         challenge = make_challenge(targets, faults)
+    challenge = relaxed(challenge, Path(submission), subset=subset, follow_links=follow_links)
     return evaluate(Path(submission), challenge, scorer)
 
 
@@ -81,7 +86,6 @@ def score_arrays(
     given = {key: value for key, value in options.items() if value is not getattr(Rules, key)}
     rules = Rules((metric,), **parse_options(**given))
     ours, theirs = open_arrays(target, prediction, mask, rules)
-    rules = replace(rules, mask="an array") if ours.companions else rules
     with collecting(SetupError) as faults:
         challenge = make_challenge(Targets(GroundTruth(rules), [ours]), faults)
     result = evaluate(Submission({ours: theirs}), challenge, make_scorer(engine, workers))

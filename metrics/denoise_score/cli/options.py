@@ -29,6 +29,12 @@ config_option = click.option(
 dataset_option = click.option(
     "--dataset", "datasets", metavar="NAME", multiple=True, help="Only this dataset. Repeatable."
 )
+subset_option = click.option(
+    "--subset", is_flag=True, help="Score just the cases that are there; the signature says so."
+)
+follow_links_option = click.option(
+    "--follow-links", is_flag=True, help="Follow links out of the submission, but not to a target."
+)
 workers_option = click.option(
     "--workers",
     type=click.IntRange(min=1),

@@ -17,11 +17,12 @@ from denoise_score.errors import (
     RefusedError,
     damaged,
     decoding,
+    leaves_submission,
     noting,
     reading,
     writing_temporary_files,
 )
-from denoise_score.inputs.listing import File, is_unwanted, leaves_submission
+from denoise_score.inputs.listing import File, is_unwanted
 from denoise_score.inputs.names import mend, split_path
 
 _PIECE_BYTES = 2**20

@@ -8,26 +8,47 @@ from pathlib import Path
 from typing import Any
 
 from denoise_score.errors import Fault, SetupError, collecting, noting
-from denoise_score.images.formats import open_stack
+from denoise_score.images.formats import folder_format, open_stack
+from denoise_score.images.stack import Stack
 from denoise_score.inputs.cases import Case, Target, split_cases
+from denoise_score.inputs.frames import open_frames
 from denoise_score.inputs.ground_truth import GroundTruth, find_ground_truth
 from denoise_score.inputs.listing import Boundary, File, all_files, real_path
 from denoise_score.inputs.masks import fit_mask, with_mask
-from denoise_score.inputs.matching import Offer, match_files
+from denoise_score.inputs.matcher import members
+from denoise_score.inputs.matching import Choices, Offer, match_files
 from denoise_score.metrics import DEFAULT_METRICS, METRICS
 from denoise_score.metrics.comparison import USUAL_ROLES
 from denoise_score.metrics.metric import Metric, Scope
 from denoise_score.rules import Rules
 
 
+def _real_paths(files: list[File]) -> list[Path]:
+    """Where these images lie. The listing has followed all links, except those to stores."""
+    return [
+        real_path(it.path) if folder_format(it.whole.name) else it.path for it in members(files)
+    ]
+
+
 @dataclass(frozen=True)
 class Targets:
-    """Opened targets. Checking a submission needs only these, and no rules for scoring."""
+    """Opened targets. Checking a submission needs only these, and no rules for scoring.
+
+    Attributes:
+        opened: The files of the targets and masks, each with the file of its pixels if it has one.
+        follows_links: Whether a submission's links may lead out of it, though never to a target.
+    """
 
     found: GroundTruth
     files: list[Target]
-    # Each opened target and mask, with the separate file that holds its pixels, if there is one.
     opened: Mapping[File, Path | None] = field(default_factory=dict)
+    follows_links: bool = False
+
+    def choices(self, targets: Sequence[Target], names: str | None) -> Choices:
+        """How files are matched with these targets, under this pattern for their names."""
+        chosen = set(self.found.chosen)
+        unscored = [target for target in self.found.targets if target not in chosen]
+        return Choices(names, {target for target in targets if target.whole.count > 1}, unscored)
 
     def stored_files(self) -> dict[str, Path]:
         """Every file that holds a part of a target or a mask, by its path in the ground truth."""
@@ -42,16 +63,19 @@ class Targets:
     def boundary(self, root: Path) -> Boundary:
         """What a submission in this folder may refer to: never a mask, and no target.
 
-        The exception is a folder that is scored against itself.
+        The exception is a folder that is scored against itself, with no `target_names` to say
+        which of its files are the targets.
         """
         found, root = self.found, real_path(root)
-        secrets = [real_path(it) for it in self.opened.values() if it]
-        secrets += [real_path(found.path), *(it.file.path for it in found.targets)]
-        if root.is_relative_to(real_path(found.path)):
+        secrets = _real_paths([target.file for target in found.targets])
+        secrets += [real_path(data) for data in self.opened.values() if data]
+        if not root.is_relative_to(truth := real_path(found.path)):
+            secrets.append(truth)
+        elif not found.rules.target_names:
             secrets = []
         if found.masks:
-            secrets += [real_path(found.masks.path), *(it.path for it in found.masks.files)]
-        return Boundary(root, frozenset(map(str, secrets)))
+            secrets += [real_path(found.masks.path), *_real_paths(found.masks.files)]
+        return Boundary(root, frozenset(map(str, secrets)), self.follows_links)
 
 
 @dataclass(frozen=True)
@@ -64,6 +88,15 @@ class Challenge:
     notes: list[str]
 
 
+def _open(file: File, opened: dict[File, Path | None]) -> Stack:
+    """A target or a mask, whose files are added to `opened`."""
+    if file.frames:
+        return open_frames(file, lambda frame: _open(frame, opened))
+    stack = open_stack(file.path)
+    opened[file.whole] = stack.data_file
+    return stack
+
+
 def open_targets(
     path: Path,
     faults: list[Fault],
@@ -73,12 +106,12 @@ def open_targets(
 ) -> Targets:
     """Find the targets and read their headers, with what is wrong added to `faults`."""
     found = find_ground_truth(path, config, overrides or {}, datasets, faults)
-    targets, opened = [], {}
+    targets = []
+    opened: dict[File, Path | None] = {}
     for target in found.chosen:
         with noting(faults, target.file.label):
-            stack, rules = open_stack(target.file.path), found.rules.of(target.dataset)
+            stack, rules = _open(target.file, opened), found.rules.of(target.dataset)
             targets.append(Target.of(target.dataset, target.name, stack, rules.axes).cropped(rules))
-            opened[target.file] = stack.data_file
     return Targets(found, targets, opened)
 
 
@@ -94,15 +127,15 @@ def _with_masks(targets: Targets, faults: list[Fault]) -> Targets:
     files: Sequence[File | None] = masks.files * len(targets.files)
     if not masks.is_shared:
         unmatched: list[Fault] = []
+        how = targets.choices(targets.files, None)
         offers = [Offer(file.name, file) for file in masks.files]
-        files, _ = match_files(targets.files, found.datasets, offers, [], unmatched)
+        files, _ = match_files(targets.files, found.datasets, offers, [], unmatched, how)
         faults += [replace(it, cause=it.cause.replace("case", "mask")) for it in unmatched]
     masked, opened = list(targets.files), dict(targets.opened)
     for at, (target, file) in enumerate(zip(targets.files, files, strict=True)):
         if file:
             with noting(faults, file.label):
-                mask = open_stack(file.path)
-                masked[at], opened[file] = with_mask(target, fit_mask(mask, target)), mask.data_file
+                masked[at] = with_mask(target, fit_mask(_open(file, opened), target))
     return replace(targets, files=masked, opened=opened)
 
 
@@ -111,7 +144,7 @@ def unmet_needs(metric: Metric, case: Case) -> Iterator[str]:
     for role in metric.roles:
         if role not in (*USUAL_ROLES, *case.target.companions):
             yield f"{metric.name} needs the target's {role}"
-    if case.rules.mask and not (metric.has_masked_form or "mask" in metric.roles):
+    if "mask" in case.target.companions and not (metric.has_masked_form or "mask" in metric.roles):
         yield f"{metric.name} cannot be taken over a mask; the rule crop works with every metric"
     least = metric.window(case.rules.ssim_window == "gaussian")
     sides, depth = case.target.stack.sides, case.grid.shape[-1]

@@ -1,5 +1,6 @@
 """Finds the target files, their datasets and the rules that lie with them."""
 
+import contextlib
 import difflib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from denoise_score.errors import Fault, RefusedError, SetupError, nearest
+from denoise_score.images.formats import how_to_convert, open_stack
+from denoise_score.inputs.frames import as_frames, by_folder
 from denoise_score.inputs.listing import (
     File,
     is_single,
-    list_files,
     real_path,
     shared_folders,
-    with_folder_images,
 )
 from denoise_score.inputs.masks import Masks, find_masks
 from denoise_score.inputs.names import (
@@ -23,10 +24,13 @@ from denoise_score.inputs.names import (
     fold,
     is_archive,
     is_companion,
-    is_image,
     some_of,
 )
+from denoise_score.inputs.patterns import Pattern
+from denoise_score.inputs.stores import list_trusted
 from denoise_score.rules import RULES_FILE, Rules, load_rules
+
+_FRAME_AXES = "TZ"  # the axes that a folder of numbered targets may stand for
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +113,90 @@ def _with_folder_names(
     return replace(rules, datasets=own)
 
 
-def _require_targets(images: list[File], path: Path, expected: str) -> None:
-    if not images:
-        raise SetupError(Fault(str(path), "no targets", f"expected {expected}"))
+def _list(path: Path, faults: list[Fault]) -> tuple[list[File], list[File]]:
+    """All the files of a ground truth, and those of them that are images."""
+    try:
+        files = list_trusted(path, faults)
+    except RefusedError as refusal:
+        raise SetupError(refusal.of(str(path))) from refusal
+    is_one = path.is_file() and not is_archive(path.name)  # whatever it is called
+    if images := [file for file in files if is_one or file.is_image]:
+        return files, images
+    if unread := _unread(files):
+        raise SetupError(
+            Fault(
+                some_of([it.label for it in files if how_to_convert(it.name)]),
+                "unsupported format",
+                unread,
+            )
+        )
+    detail = "expected a folder of images or one image; an archive must be unpacked first"
+    raise SetupError(Fault(str(path), "no targets", detail))
+
+
+def _unread(files: list[File]) -> str:
+    """How to convert those of these files that are images in a format that is not read."""
+    return "; ".join(sorted({how_to_convert(file.name) or "" for file in files} - {""}))
+
+
+def _with_frame_folders(
+    images: list[File], rules: Rules, named: set[str], root: Path
+) -> list[File]:
+    """The images, with a folder in place of numbered files that lack the first axis of `axes`."""
+    tables = {fold(name): name for name in rules.datasets}
+    joined = []
+    for own in by_folder(images):
+        dataset = next((tables[it] for it in map(fold, own[0].parts[:-1]) if it in tables), "")
+        axes = rules.of(dataset).axes or "YX"
+        with contextlib.suppress(RefusedError):  # which is reported when the target is opened
+            folder = as_frames(own) if axes[0] in _FRAME_AXES else None
+            if folder and len(open_stack(folder.path).shape) == len(axes) - 1:
+                parts = own[0].parts[:-1] or (real_path(root).name,)
+                is_dataset = fold(parts[-1]) in named
+                own = [folder._replace(parts=parts + parts[-1:] * is_dataset)]
+        joined += own
+    return joined
+
+
+def _name_targets(
+    images: list[File], text: str | None, named: set[str]
+) -> tuple[list[TargetFile], tuple[str, ...]]:
+    """The images that fit the rule `target_names`, as targets; and the folders that hold all."""
+    pattern = Pattern(text) if text else None
+    places = {}  # each target's folders, and its case's name
+    for file in images:
+        if not pattern:
+            places[file] = (*file.parts[:-1], case_name(file.name))
+        elif name := pattern.case_of(file.parts):
+            places[file] = (*file.parts[: -1 - pattern.folders], name)
+    if not places:
+        detail = f"for target_names, {text!r} fits no image's name, such as {images[0].name!r}"
+        raise SetupError(Fault("rules", "no targets", detail))
+    # A folder that holds all the targets is only a wrapper, unless it is named as a dataset.
+    wrappers = shared_folders(places.values())
+    depth = next((i for i, name in enumerate(wrappers) if fold(name) in named), len(wrappers))
+    has_datasets = any(len(place) > depth + 1 for place in places.values())
+    targets = []
+    for file, (*folders, name) in places.items():
+        dataset = "".join(folders[depth : depth + 1])
+        # Beside the folders of datasets, a folder of frames is one too.
+        targets.append(
+            TargetFile(dataset or name * (has_datasets and bool(file.frames)), name, file)
+        )
+    return sorted(targets, key=lambda target: (target.dataset, target.name)), wrappers
+
+
+def _notes(files: list[File], images: list[File], targets: list[TargetFile]) -> list[str]:
+    """What is said of the files that are no targets."""
+    others = [file for file in files if not (file.is_image or is_companion(file.name))]
+    taken = {target.file for target in targets}
+    notes = []
+    if others:
+        listed = f"not images, so not targets: {some_of([file.label for file in others])}"
+        notes.append(f"{listed} ({unread})" if (unread := _unread(others)) else listed)
+    if unfit := [file.label for file in images if file not in taken]:
+        notes.append(f"not like target_names, so not targets: {some_of(unfit)}")
+    return notes
 
 
 def find_ground_truth(
@@ -125,18 +210,7 @@ def find_ground_truth(
 
     `wanted` names the datasets to choose. With none, all are chosen.
     """
-    if is_single(path) and not is_archive(path.name):
-        files = images = [File(path, (path.name,))]
-    else:
-        try:
-            files = with_folder_images(list_files(path, faults), real_path(path))
-        except RefusedError as refusal:
-            raise SetupError(refusal.of(str(path))) from refusal
-        images = [file for file in files if is_image(file.name)]
-    _require_targets(
-        images, path, "a folder of images or one image; an archive must be unpacked first"
-    )
-
+    files, images = _list(path, faults)
     wrappers = shared_folders(image.parts for image in images)
     try:
         rules_file = config or _rules_file(files, wrappers)
@@ -149,18 +223,14 @@ def find_ground_truth(
     for rule in filter(None, dict.fromkeys([stored.mask, rules.mask])):
         if masks := find_masks(rule, path, files, wrappers, faults):
             images = [it for it in images if it.parts[: len(masks.place)] != masks.place]
-    _require_targets(images, path, "images beside the masks")
     rules = replace(rules, mask="/".join(masks.place)) if masks else rules
+    if not images:
+        raise SetupError(Fault(str(path), "no targets", "expected images beside the masks"))
 
-    wrappers = shared_folders(image.parts for image in images)
-    # A folder that holds all the targets is only a wrapper, unless it is named as a dataset.
     choice = {fold(name) for name in wanted}
     named = {fold(name) for name in rules.datasets} | choice
-    depth = next((i for i, name in enumerate(wrappers) if fold(name) in named), len(wrappers))
-    folders = ["".join(file.parts[:-1][depth : depth + 1]) for file in images]
-    targets = [
-        TargetFile(own, case_name(it.name), it) for own, it in zip(folders, images, strict=True)
-    ]
+    images = _with_frame_folders(images, rules, named, path)
+    targets, wrappers = _name_targets(images, rules.target_names, named)
     datasets = sorted({target.dataset for target in targets} - {""})
     faults += _clashes(targets)
     if unknown := [name for name in wanted if fold(name) not in map(fold, datasets)]:
@@ -169,8 +239,6 @@ def find_ground_truth(
         )
     source = config.name if config else RULES_FILE
     rules = _with_folder_names(rules, source, datasets, choice, faults)
-    others = [file.label for file in files if not (is_image(file.name) or is_companion(file.name))]
-    notes = [f"not images, so not targets: {some_of(others)}"] if others and path.is_dir() else []
-    targets.sort(key=lambda target: (target.dataset, target.name))
+    notes = [] if is_single(path) else _notes(files, images, targets)
     chosen = [target for target in targets if not choice or fold(target.dataset) in choice]
     return GroundTruth(rules, path, targets, datasets, chosen, notes, masks)

@@ -1,5 +1,6 @@
 """Lists a folder's files, and keeps a submission from reaching outside itself."""
 
+import functools
 import itertools
 import os
 from collections.abc import Iterable, Iterator
@@ -9,15 +10,28 @@ from typing import NamedTuple
 
 from denoise_score import limits
 from denoise_score.errors import Fault, RefusedError, require_resources
+from denoise_score.errors import leaves_submission as leaves_submission
 from denoise_score.images.formats import folder_format
-from denoise_score.inputs.names import is_junk, mend, split_path
+from denoise_score.inputs.names import is_image, is_junk, mend, split_path
+
+_is_store = functools.lru_cache(maxsize=256)(folder_format)  # asked for every file in a folder
+
+
+def store_depth(parts: tuple[str, ...]) -> int:
+    """How many of these parts lead to a store that the file lies in, or 0 if it lies in none."""
+    return next((at for at, name in enumerate(parts[:-1], 1) if _is_store(name)), 0)
 
 
 class File(NamedTuple):
-    """A file, and the folders and name that lead to it from the root."""
+    """A file, and the folders and name that lead to it from the root.
+
+    Attributes:
+        frames: If it is a folder of frames, those in their order. `path` is then the first one's.
+    """
 
     path: Path
     parts: tuple[str, ...]
+    frames: tuple["File", ...] = ()
 
     @property
     def name(self) -> str:
@@ -30,20 +44,26 @@ class File(NamedTuple):
         return "/".join(self.parts)
 
     @property
+    def is_image(self) -> bool:
+        """Whether it is named as an image, or is one of the images in a store."""
+        return is_image(self.name) or bool(store_depth(self.parts))
+
+    @property
+    def whole(self) -> "File":
+        """The store that it lies in, or else the file itself."""
+        depth = store_depth(self.parts)
+        return (
+            File(self.path.parents[len(self.parts) - depth - 1], self.parts[:depth])
+            if depth
+            else self
+        )
+
+    @property
     def mended(self) -> tuple[str, ...]:
         """The parts as they were before a platform's unzip, which mangles `\\` and UTF-8."""
         if (label := self.label).isascii() and "\\" not in label:
             return self.parts
         return tuple(map(mend, split_path(label)))
-
-
-def leaves_submission(what: str) -> RefusedError:
-    """The refusal of a path that leads outside the submission."""
-    # Where it leads is never told: it may be the path of a target.
-    return RefusedError(
-        "path leaves the submission",
-        f"{what} must stay inside it; remove it, or send the file itself",
-    )
 
 
 def real_path(path: Path) -> Path:
@@ -57,10 +77,12 @@ class Boundary:
 
     Attributes:
         secrets: The real paths of the files and folders that hold targets or masks.
+        follows_links: Whether links may lead out of the root, though never to a secret.
     """
 
     root: Path
     secrets: frozenset[str] = frozenset()
+    follows_links: bool = False
 
     @classmethod
     def around(cls, root: Path, *secrets: Path) -> "Boundary":
@@ -80,7 +102,7 @@ class Boundary:
             real = real_path(path)
         except (RecursionError, UnicodeError):  # a chain of a thousand links, or no name at all
             raise leaves_submission(what) from None
-        if self.hides(real) or not real.is_relative_to(self.root):
+        if self.hides(real) or not (self.follows_links or real.is_relative_to(self.root)):
             raise leaves_submission(what)
         return real
 
@@ -94,7 +116,10 @@ def is_unwanted(path: str) -> bool:
 def list_files(
     root: Path, faults: list[Fault], boundary: Boundary | None = None, most: int = limits.FILES
 ) -> list[File]:
-    """The regular files below `root`, without junk, sorted. With no boundary, links are trusted."""
+    """The regular files and the stores below `root`, without junk, sorted.
+
+    With no boundary, links are trusted.
+    """
     files, seen = [], 0
     excluded = boundary.secrets if boundary else ()
     folders: list[tuple[tuple[str, ...], tuple[Path, ...]]] = [((), (real_path(root),))]
@@ -123,12 +148,18 @@ def list_files(
                 except RefusedError as refusal:
                     faults.append(refusal.of(file.label))
                     continue
-                # A submission's linked folder is inside it, and so is listed under its own name.
-                is_folder = not boundary and os.path.isdir(path) and path not in trail
+                # A linked folder that is inside a submission is listed under its own name.
+                is_listed = boundary and path.is_relative_to(boundary.root)
+                is_folder = not is_listed and os.path.isdir(path) and path not in trail
                 # A broken link is listed, so that a lost target is reported and not skipped.
                 is_file = os.path.isfile(path) or not os.path.exists(path)
-                file = File(path, file.parts)
-            if is_folder:
+                if _is_store(entry.name) and os.path.isdir(path):
+                    is_folder = True  # and it keeps the link's name, which says its format
+                else:
+                    file = File(path, file.parts)
+            if is_folder and _is_store(entry.name):
+                files.append(file)
+            elif is_folder:
                 folders.append((file.parts, (*trail, file.path)))
             elif is_file:
                 files.append(file)
@@ -139,16 +170,6 @@ def list_files(
 def is_single(path: Path) -> bool:
     """Whether this is one file or one image, and not a folder of them."""
     return path.is_file() or (path.is_dir() and bool(folder_format(path.name)))
-
-
-def with_folder_images(files: list[File], root: Path) -> list[File]:
-    """The same files, but with each folder that is one image in place of all that it holds."""
-
-    def outermost(file: File) -> File:
-        depth = next((at for at, name in enumerate(file.parts[:-1], 1) if folder_format(name)), 0)
-        return File(root.joinpath(*file.parts[:depth]), file.parts[:depth]) if depth else file
-
-    return list(dict.fromkeys(map(outermost, files)))
 
 
 def all_files(path: Path) -> Iterator[tuple[str, Path]]:

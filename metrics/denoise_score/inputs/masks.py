@@ -16,8 +16,9 @@ from denoise_score.errors import Fault, RefusedError
 from denoise_score.images.blocks import recent
 from denoise_score.images.stack import Stack
 from denoise_score.inputs.cases import Target
-from denoise_score.inputs.listing import File, is_single, list_files, real_path, with_folder_images
-from denoise_score.inputs.names import fold, is_image, split_path
+from denoise_score.inputs.listing import File, is_single, real_path
+from denoise_score.inputs.names import fold, split_path
+from denoise_score.inputs.stores import list_trusted
 
 
 class Masks(NamedTuple):
@@ -54,16 +55,14 @@ def find_masks(
         end = depth + len(wanted)
         if own := [it for it in files if tuple(map(fold, it.parts[depth:end])) == wanted]:
             place = own[0].parts[:end]
-            return Masks(base.joinpath(*place), place, [it for it in own if is_image(it.name)])
+            return Masks(base.joinpath(*place), place, [it for it in own if it.is_image])
     if not os.path.exists(path) or real_path(root).is_relative_to(real_path(path)):
         return None
     taken = {fold(name) for file in files for name in file.parts}
     free = next(it for n in itertools.count() if (it := "masks" + "_" * n) not in taken)
-    if is_single(path):
-        return Masks(path, (free, path.name), [File(real_path(path), (free, path.name))])
-    listed = with_folder_images(list_files(path, faults), real_path(path))
-    own = [File(it.path, (free, *it.parts)) for it in listed if is_image(it.name)]
-    return Masks(path, (free,), own)
+    listed = list_trusted(path, faults)
+    own = [File(it.path, (free, *it.parts)) for it in listed if it.is_image]
+    return Masks(path, (free, path.name) if is_single(path) else (free,), own)
 
 
 def fit_mask(mask: Stack, target: Target) -> Stack:

@@ -18,6 +18,7 @@ _JUNK = re.compile(
 _COMPANION = re.compile(
     r".*\.z?raw|inputs\.json|metadata|challenge\.toml|(readme|licen[cs]e)(\..*)?", re.IGNORECASE
 )
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _remembered = functools.lru_cache(maxsize=256)  # a folder's name comes up for every file in it
 
 
@@ -37,6 +38,11 @@ class Named:
 def is_image(name: str) -> bool:
     """Whether the name ends as those of a known format do."""
     return bool(image_suffix(name))
+
+
+def is_uuid(name: str) -> bool:
+    """Whether this is a name such as Grand Challenge gives to a file that is uploaded."""
+    return bool(_UUID.fullmatch(name))
 
 
 def is_archive(name: str) -> bool:

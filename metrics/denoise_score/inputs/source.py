@@ -7,20 +7,19 @@ from pathlib import Path
 
 from denoise_score import limits
 from denoise_score.engine.workers import Workers
-from denoise_score.errors import Fault, RefusedError
+from denoise_score.errors import Fault, RefusedError, leaves_submission
 from denoise_score.inputs.archive import Archive
 from denoise_score.inputs.challenge import Targets
 from denoise_score.inputs.listing import (
     File,
     is_single,
-    leaves_submission,
     list_files,
     real_path,
     shared_folders,
-    with_folder_images,
 )
 from denoise_score.inputs.matching import Offer
-from denoise_score.inputs.names import fold, is_archive, is_companion, is_image
+from denoise_score.inputs.names import fold, is_archive, is_companion, is_uuid
+from denoise_score.inputs.stores import named_as_store, with_stores
 
 
 class Source:
@@ -29,44 +28,54 @@ class Source:
     def __init__(
         self, path: Path, archive: Archive | None, targets: Targets, budget: limits.Budget
     ) -> None:
-        self._path, self._archive, self._budget = path, archive, budget
+        self.path, self._archive, self._budget = path, archive, budget
         root = archive.folder if archive else path.parent if is_single(path) else path
-        self._ground_truth, self._boundary = targets.found.path, targets.boundary(root)
+        self._boundary = targets.boundary(root)
         masks = targets.found.masks
         if masks and real_path(path).is_relative_to(real_path(masks.path)):
             raise leaves_submission("a link")
         self._files: list[File] = []
+        self.is_one_image = False  # as `offers` finds out
 
     def offers(self, faults: list[Fault]) -> tuple[list[Offer], list[File]]:
         """The files that may be predictions, and the other files."""
-        path = self._path
+        path = self.path
         if self._archive:
-            files = self._archive.files(faults)
+            files = named_as_store(self._archive.files(faults), path.stem)
         elif not is_single(path):
             files = list_files(path, faults, self._boundary, self._budget.most(limits.ENTRIES))
         elif is_archive(path.name):
             detail = "expected a folder, a zip or an image; unpack it"
             raise RefusedError("unsupported archive", detail)
         else:
-            claim = self._ground_truth.name if is_single(self._ground_truth) else path.name
-            return [Offer(claim, File(path, (path.name,)))], []
-        listed, files = files, with_folder_images(files, self._boundary.root)
-        self._files, places = listed + files, [file.mended for file in files]
+            files = [File(path, (path.name,))]
+        self._files = files
+        files = with_stores(files, self._boundary.root, self._budget, self.locate)
+        if not self._archive and is_single(path) and len(files) == 1:
+            self.is_one_image = True
+            return [Offer(path.name, files[0])], []
+        places = [file.mended for file in files]
         root = shared_folders(places)
         if (jobs := (*root, "predictions.json")) in places:
             from denoise_score.inputs.jobs import job_offers
 
             listing = files[places.index(jobs)]
-            self._fetched(listing.path)
+            self.require(listing.path)
             return job_offers(listing, files, self._boundary, self._budget, faults), []
-        others = [it for it in files if not (is_image(it.name) or is_companion(it.mended[-1]))]
-        return [Offer(file.name, file) for file in files if is_image(file.name)], others
+        images, others = [], []
+        for file in files:
+            if file.is_image or is_uuid(file.name):
+                images.append(Offer(file.name, file))
+            elif not is_companion(file.mended[-1]):
+                others.append(file)
+        return images, others
 
     def fetch(self, paths: list[Path], workers: Workers) -> dict[Path, RefusedError]:
         """Make sure that these listed files are on disk, and say which are damaged."""
         return self._archive.unpack(paths, workers) if self._archive else {}
 
-    def _fetched(self, path: Path) -> Path:
+    def require(self, path: Path) -> Path:
+        """This listed file, once it is on disk. It is refused if it is damaged."""
         if refusal := self.fetch([path], Workers()).get(path):
             raise refusal
         return path
@@ -80,14 +89,19 @@ class Source:
         return folders, {fold(place): path for place, path in places + true} | dict(true)
 
     def locate(self, header: File, name: str) -> Path:
-        """The data file that a header names."""
+        """The data file that a header names, or the file of a store. It need not exist."""
         limits.require_at_most(4 * limits.NAME_LENGTH, len(name), "characters in a path")
-        if not self._archive:
-            beside = self._boundary.admit(header.path.parent / name)
-            if os.path.isfile(beside):
-                return beside
+        beside, root = header.path.parent / name, self._boundary.root
+        if not self._archive and os.path.exists(real := self._boundary.admit(beside)):
+            return real
         folders, paths = self._index
-        place = posixpath.normpath(posixpath.join(folders.get(header.path, ""), name))
+        if header.path not in folders:  # a store in a zip, or one of a store's images
+            is_inside = header.path.is_relative_to(root)
+            folders[header.path] = (
+                header.path.parent.relative_to(root).as_posix() if is_inside else ""
+            )
+        place = posixpath.normpath(posixpath.join(folders[header.path], name))
         if path := paths.get(place) or paths.get(fold(place)):
-            return self._fetched(path)
-        return self._boundary.admit(self._boundary.root / place)
+            return self.require(path)
+        # A broken link is given as it is, so that it cannot pass for a chunk that was left out.
+        return self._boundary.admit(root / place) if self._archive else beside

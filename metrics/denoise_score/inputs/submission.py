@@ -3,10 +3,10 @@
 import contextlib
 import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from denoise_score import limits
 from denoise_score.engine.workers import Workers
@@ -17,11 +17,13 @@ from denoise_score.images.stack import Stack
 from denoise_score.inputs.archive import is_zip, open_archive
 from denoise_score.inputs.cases import Target
 from denoise_score.inputs.challenge import Targets
-from denoise_score.inputs.matching import match_files
-from denoise_score.inputs.names import case_name, fold, some_of
+from denoise_score.inputs.frames import frame_of, open_frames, require_single_frames
+from denoise_score.inputs.listing import File
+from denoise_score.inputs.matcher import members
+from denoise_score.inputs.predictions import Match, find_matches
 from denoise_score.inputs.source import Source
 
-_MOST_STRAY_FAULTS = 100
+_Found = TypeVar("_Found")
 _PIXELS_PER_TASK = 2**22
 
 
@@ -75,32 +77,49 @@ def pixel_faults(
     return list(faults.values())
 
 
+def _open(source: Source, file: File, target: Target, share: float) -> Stack:
+    """A prediction's header, read at a cost that follows the size of its target."""
+    # Stored channels-last, a TIFF may have a page for each row.
+    shapes = {target.whole.shape, target.stored_shape}
+    if count := len(file.frames):
+        if count > target.whole.count:
+            detail = f"expected {target.whole.shape}, found {count:,} frames; remove the extra ones"
+            raise RefusedError("wrong shape", detail)
+        shapes = {(math.ceil(math.prod(it[:-2]) / count), *it[-2:]) for it in shapes}
+
+    def open_file(own: File) -> Stack:
+        budget = limits.Budget(*shapes, share=share / max(count, 1))
+        source.require(own.path)
+        return open_stack(own.path, budget, functools.partial(source.locate, own))
+
+    if not file.frames:
+        return open_file(file)
+    stack = open_frames(file, open_file)
+    require_single_frames(file, stack, target)
+    return stack
+
+
 def _match(source: Source, targets: Targets, workers: Workers, faults: list[Fault]) -> Submission:
-    offers, others = source.offers(faults)
-    del faults[len(targets.found.targets) + _MOST_STRAY_FAULTS :]
-    files, spare = match_files(targets.files, targets.found.datasets, offers, others, faults)
-    matched = [(target, file) for target, file in zip(targets.files, files, strict=True) if file]
-    refusals = source.fetch([file.path for _, file in matched], workers)
+    """Find each target's file, and check its header and its shape."""
+    matches, notes = find_matches(source, targets, faults)
+    source.fetch([it.path for it in members([match.file for match in matches])], workers)
     predictions = {}
-    for target, file in matched:
-        # Stored channels-last, a TIFF may have a page for each row.
-        budget = limits.Budget(*{target.whole.shape, target.stored_shape}, share=1 / len(files))
+    for target, file, frames in matches:
         with noting(faults, file.label):
-            if file.path in refusals:
-                raise refusals[file.path]
-            stack = open_stack(file.path, budget, functools.partial(source.locate, file))
-            predictions[target] = Labelled(file.label, target.fit(stack), file.path)
-    # With one dataset chosen, files for the other datasets are expected, and get no note.
-    expected = {fold(it.name) for it in targets.found.targets}
-    expected -= {fold(it.name) for it in targets.files}
-    unused = [it.label for it in spare + others if fold(case_name(it.mended[-1])) not in expected]
-    notes = [f"these files match no case and are ignored: {some_of(unused)}"] if unused else []
-    return Submission(predictions, notes)
+            stack = target.fit(_open(source, file, target, 1 / len(matches)))
+            if not frames:
+                predictions[target] = Labelled(file.label, stack, file.path)
+            for at, frame in enumerate(frames):
+                own = frame_of(stack, at, frame.stack)
+                predictions[frame] = Labelled(f"{file.label}[{at}]", own, file.path)
+    return Submission({it: predictions[it] for it in targets.files if it in predictions}, notes)
 
 
 @contextlib.contextmanager
-def open_submission(path: Path, targets: Targets, workers: Workers) -> Iterator[Submission]:
-    """The submission with its headers checked. Of the targets, only names and shapes are used."""
+def _opened(
+    path: Path, targets: Targets, examine: Callable[[Source, list[Fault]], _Found]
+) -> Iterator[tuple[_Found, list[Fault]]]:
+    """What `examine` makes of a submission's files, and the faults that it found."""
     if not (path.is_dir() or path.is_file()):
         raise SubmissionError(Fault(str(path), "not found", "expected a folder, a zip or an image"))
     faults: list[Fault] = []
@@ -111,11 +130,33 @@ def open_submission(path: Path, targets: Targets, workers: Workers) -> Iterator[
         cleanup.callback(forget_decoded)
         try:
             archive = cleanup.enter_context(open_archive(path, budget)) if is_zip(path) else None
-            source = Source(path, archive, targets, budget)
-            submission = _match(source, targets, workers, faults)
+            found = examine(Source(path, archive, targets, budget), faults)
         except RefusedError as refusal:
             raise SubmissionError(*faults, refusal.of(path.name or "submission")) from refusal
+        yield found, faults
+
+
+@contextlib.contextmanager
+def open_submission(path: Path, targets: Targets, workers: Workers) -> Iterator[Submission]:
+    """The submission with its headers checked. Of the targets, only names and shapes are used."""
+
+    def match(source: Source, faults: list[Fault]) -> Submission:
+        return _match(source, targets, workers, faults)
+
+    with _opened(path, targets, match) as (submission, faults):
         if faults:
             more = pixel_faults(list(submission.predictions.values()), workers)
             raise SubmissionError(*faults, *more)
         yield submission
+
+
+def present_targets(path: Path, targets: Targets) -> set[Target]:
+    """The targets that the submission has a file for. No image is opened."""
+
+    def match(source: Source, faults: list[Fault]) -> list[Match]:
+        return find_matches(source, targets, faults, is_subset=True)[0]
+
+    with _opened(path, targets, match) as (matches, faults):
+        if faults:
+            raise SubmissionError(*faults)
+    return {target for match in matches for target in match.frames or [match.target]}

@@ -15,6 +15,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from denoise_score.errors import Fault, RefusedError, SetupError, collecting, nearest
 from denoise_score.rules.values import (
+    PRESETS,
     Crop,
     DataRange,
     Interface,
@@ -27,6 +28,8 @@ from denoise_score.rules.values import (
     parse_interface,
     parse_metric_names,
     parse_path,
+    parse_pattern,
+    parse_preset,
     parse_ssim_window,
     parse_threshold,
 )
@@ -68,7 +71,12 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True)
 class Rules:
-    """A value for every rule. Empty `metrics` and `rank_by` mean that no one named them."""
+    """A value for every rule. Empty `metrics` and `rank_by` mean that no one named them.
+
+    Attributes:
+        datasets: The values that hold for single datasets.
+        subset: No rule, but a mark in the signature of which cases were scored, if not all were.
+    """
 
     metrics: Annotated[Names, Rule(parse_metric_names, "Names, such as psnr,ssim.", "always")] = ()
     data_range: Annotated[
@@ -106,14 +114,34 @@ class Rules:
     crop: Annotated[
         Crop, Rule(parse_crop, "Leave out at both ends, as in T=30,Y=8,X=8.", by_dataset=True)
     ] = _NO_CROP
+    names: Annotated[
+        str | None, Rule(parse_pattern, "The predictions' names, as in '{case}_out'.", "never")
+    ] = None
+    target_names: Annotated[
+        str | None, Rule(parse_pattern, "The targets' names, as in 'gt_{case}'.", "never")
+    ] = None
+    # Its rules are copied into the fields above, so its name adds nothing to what they mean.
+    preset: Annotated[
+        str | None, Rule(parse_preset, "mdc24, cidc25, care, zerocost or careamics.", "never")
+    ] = field(default=None, compare=False)
     datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    subset: str | None = None
 
     def of(self, dataset: str) -> "Rules":
         """The rules that hold for one dataset."""
         return replace(self, **self.datasets[dataset]) if dataset in self.datasets else self
 
     def overridden(self, values: Mapping[str, Any]) -> "Rules":
-        """These rules with `values` in place of theirs, and of each dataset's own."""
+        """These rules with `values` in place of theirs, and of each dataset's own.
+
+        A preset among the values stands for its rules, which the other values override.
+        """
+        if preset := values.get("preset"):
+            former = _preset(self.preset) if self.preset else {}
+            kept = {key for key in former if getattr(self, key) == former[key]}
+            bare = replace(self, **{key: getattr(Rules, key) for key in kept})
+            started = replace(bare.overridden(_preset(preset)), preset=preset)
+            return started.overridden({key: it for key, it in values.items() if key != "preset"})
         datasets = {
             name: {key: value for key, value in own.items() if key not in values}
             for name, own in self.datasets.items()
@@ -136,12 +164,11 @@ class Rules:
         for name, own in sorted(self.datasets.items()):
             signed = sorted(key for key in own if RULES[key].signed != "never")
             parts += [f"{name}.{key}:{_spell(own[key])}" for key in signed]
-        return "|".join(parts)
+        return "|".join(parts + [f"subset:{self.subset}"] * bool(self.subset))
 
     def as_toml(self) -> str:
         """The text of a challenge.toml that gives these rules."""
-        changed = {key: it for key in RULES if (it := getattr(self, key)) != getattr(Rules, key)}
-        lines = [f"{key} = {_toml(value)}" for key, value in changed.items()]
+        lines = [f"{key} = {_toml(it)}" for key, it in _changed(self).items() if key != "preset"]
         for name, own in sorted(self.datasets.items()):
             lines += ["", f"[datasets.{_toml(name)}]"]
             lines += [f"{key} = {_toml(value)}" for key, value in own.items()]
@@ -149,8 +176,17 @@ class Rules:
 
 
 RULES: dict[str, Rule] = {
-    it.name: get_args(it.type)[1] for it in fields(Rules) if it.name != "datasets"
+    it.name: get_args(it.type)[1] for it in fields(Rules) if it.name not in ("datasets", "subset")
 }
+
+
+def _changed(rules: Rules) -> dict[str, Any]:
+    """The values that differ from the defaults."""
+    return {key: it for key in RULES if (it := getattr(rules, key)) != getattr(Rules, key)}
+
+
+def _preset(name: str) -> dict[str, Any]:
+    return _changed(load_rules(PRESETS / f"{name}.toml"))
 
 
 def _spell(value: object) -> str:
@@ -228,4 +264,4 @@ def load_rules(path: Path) -> Rules:
         else:
             detail = "for datasets, expected [datasets.NAME] tables"
             faults.append(Fault(path.name, "bad value", detail))
-    return Rules(**values, datasets=datasets)
+    return replace(Rules().overridden(values), datasets=datasets)

@@ -5,11 +5,14 @@ import numbers
 import os
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from denoise_score import limits
 from denoise_score.errors import RefusedError, nearest
 from denoise_score.metrics import METRICS
+
+PRESETS = Path(__file__).with_name("presets")
 
 Names: TypeAlias = tuple[str, ...]
 DataRange: TypeAlias = str | float | tuple[float, float]
@@ -148,3 +151,15 @@ def parse_path(value: object) -> str:
     if isinstance(value, str | os.PathLike) and str(value).strip() and "\0" not in str(value):
         return str(value)
     raise _bad(value, 'a folder or a file, such as "masks"')
+
+
+def parse_pattern(value: object) -> str:
+    """A pattern for the names of files."""
+    if not isinstance(value, str) or value.count("{case}") != 1:
+        raise _bad(value, 'a pattern with one {case}, such as "denoised_{case}" or "{case}_*"')
+    return value.strip().replace("\\", "/")
+
+
+def parse_preset(value: object) -> str:
+    """The name of a rules file that comes with the package."""
+    return _word(value, sorted(file.stem for file in PRESETS.glob("*.toml")))

@@ -1,0 +1,94 @@
+"""Finds a submission's file for each target, and what is worth a note. No image is opened."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from denoise_score.errors import Fault, SetupError
+from denoise_score.inputs.cases import Target
+from denoise_score.inputs.challenge import Targets
+from denoise_score.inputs.frames import as_frames, as_one_target, by_folder
+from denoise_score.inputs.listing import File, is_single, real_path
+from denoise_score.inputs.matching import match_files
+from denoise_score.inputs.names import case_name, fold, some_of
+from denoise_score.inputs.source import Source
+
+_MOST_STRAY_FAULTS = 100
+_TWO_PATTERNS = 'give both patterns, as in --names "{case}_denoised" --target-names "{case}_gt"'
+
+
+class Match(NamedTuple):
+    """A target and its file. If one stack serves several targets, they are its `frames`."""
+
+    target: Target
+    file: File
+    frames: Sequence[Target] = ()
+
+
+def _lost_frames(targets: Targets, lost: set[Target]) -> dict[Target, list[Target]]:
+    """Each folder of single numbered frames that has no files at all, as one target."""
+    named = {(target.dataset, target.name): target for target in lost}
+    owners = {it.file: named.get((it.dataset, it.name)) for it in targets.found.chosen}
+    folders = {}
+    for files in by_folder(owners) if lost else ():
+        if all(map(owners.get, files)) and (folder := as_frames(files)):
+            frames = [target for file in folder.frames if (target := owners[file])]
+            first = frames[0].whole
+            is_frame = first.count == first.components or frames[0].channels_last
+            if is_frame and all(frame.whole.shape == first.shape for frame in frames):
+                name = folder.name if files[0].parts[:-1] else real_path(targets.found.path).name
+                folders[as_one_target(name, frames)] = frames
+    return folders
+
+
+def _notes(targets: Targets, matches: list[Match], unused: list[File]) -> list[str]:
+    # With one dataset chosen, files for the other datasets are expected, and get no note.
+    expected = {fold(it.name) for it in targets.found.targets}
+    expected -= {fold(it.name) for it in targets.files}
+    labels = [it.label for it in unused if fold(case_name(it.mended[-1])) not in expected]
+    notes = [f"these files match no case and are ignored: {some_of(labels)}"] if labels else []
+    own = {it.file.path for it in targets.found.targets}
+    if any(match.file.path in own for match in matches):
+        advice = f"if one folder holds both sides, {_TWO_PATTERNS}"
+        notes.append(f"targets are scored against themselves; {advice}")
+    return notes
+
+
+def find_matches(
+    source: Source, targets: Targets, faults: list[Fault], is_subset: bool = False
+) -> tuple[list[Match], list[str]]:
+    """The targets that have exactly one file, and notes. What is wrong is added to `faults`."""
+    found = targets.found
+    is_shared = real_path(source.path) == real_path(found.path)
+    if is_shared and found.rules.names and not found.rules.target_names:
+        detail = f"every image in the folder counts as a target; {_TWO_PATTERNS}"
+        raise SetupError(Fault("rules", "names without target_names", detail))
+    offers, others = source.offers(faults)
+    del faults[len(found.targets) + _MOST_STRAY_FAULTS :]
+    if source.is_one_image and is_single(found.path) and len(targets.files) == 1:
+        matches = [Match(targets.files[0], offers[0].file)]
+        return matches, _notes(targets, matches, [])
+
+    def attempt(folders: dict[Target, list[Target]]) -> tuple[list[Match], list[str], list[Fault]]:
+        frames = {frame for own in folders.values() for frame in own}
+        wanted = [*(target for target in targets.files if target not in frames), *folders]
+        how = targets.choices(wanted, found.rules.names)._replace(is_subset=is_subset)
+        notes: list[str] = []
+        files, spare = match_files(
+            wanted, found.datasets, offers, others, own := faults[:], how, notes
+        )
+        pairs = zip(wanted, files, strict=True)
+        matches = [Match(target, file, folders.get(target, ())) for target, file in pairs if file]
+        notes += [
+            f"{it.file.label} gives the frames of {it.target.label}" for it in matches if it.frames
+        ]
+        return matches, notes + _notes(targets, matches, spare + others), own
+
+    matches, notes, own = attempt({})
+    if folders := _lost_frames(targets, {*targets.files} - {match.target for match in matches}):
+        second = attempt(folders)
+        # Files that are frames themselves, but under other names, are never paired by their order.
+        stacks = [match for match in second[0] if match.frames]
+        if stacks and not any(match.file.frames for match in stacks):
+            matches, notes, own = second
+    faults[:] = own
+    return matches, notes
