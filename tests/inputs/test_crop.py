@@ -67,3 +67,18 @@ def test_another_crop_is_refused_with_both_shapes(bench):
 def test_frames_are_not_guessed_among_several_axes(bench):
     bench.add(shape=(5, 6, 24, 32))
     assert "give axes" in bench.refusal("--crop", "T=1", code=4).last_line
+
+
+def test_the_crop_that_would_fit_is_named(bench):
+    _, y = bench.add(shape=(63, 20, 24))
+    save(bench.submission / "a.tif", y[FRAMES, :, COLUMNS])
+    assert "use --crop T=30,X=3)" in bench.score().last_line
+    save(bench.submission / "a.tif", y[1:])
+    assert "--crop" not in bench.score().last_line
+
+
+def test_a_crop_that_fits_no_target_is_one_fault(bench):
+    for name in "abc":
+        bench.add(f"{name}.tif")
+    (line,) = bench.score("--crop", "Y=20").err.splitlines()
+    assert "a.tif, b.tif, c.tif: crop does not fit" in line

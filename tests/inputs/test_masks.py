@@ -154,3 +154,13 @@ def test_only_the_chosen_datasets_need_masks(bench):
     bench.rules('metrics = ["inside"]\nmask = "masks"')
     stored = open_challenge(bench.truth, datasets=["one"]).targets.stored_files()
     assert sorted(stored) == ["masks/a.npy", "one/a.tif"]
+
+
+def test_a_rectangle_scores_as_a_crop_does_but_for_ms_ssim(bench):
+    bench.add(shape=(170, 170))
+    save(bench.truth / "masks/a_mask.npy", np.pad(np.ones((166, 164)), [(2, 2), (3, 3)]))
+    masked = ds.score(bench.submission, bench.truth, mask="masks")
+    (bench.truth / "masks/a_mask.npy").unlink()
+    cropped = ds.score(bench.submission, bench.truth, crop="Y=2,X=3")
+    assert masked.cases[0].means == pytest.approx(cropped.cases[0].means[:3], abs=1e-9)
+    assert "MS-SSIM is left out: ms_ssim cannot be taken over a mask" in masked.notes[0]

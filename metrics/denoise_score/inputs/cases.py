@@ -12,7 +12,7 @@ from denoise_score.arrays import Indices
 from denoise_score.errors import RefusedError
 from denoise_score.images.shapes import channels_in_front, fit
 from denoise_score.images.stack import Shape, Stack, squeezed
-from denoise_score.inputs.crop import Margins
+from denoise_score.inputs.crop import Margins, likely_crop
 from denoise_score.inputs.names import Named
 from denoise_score.metrics.comparison import Role
 from denoise_score.rules import Rules
@@ -70,7 +70,13 @@ class Target(Named):
         """A prediction or a mask, as a stack with this target's planes and sides."""
         if self.margins:
             return self.margins.fit(image, self.channels_last)
-        return fit(image, self.stack, self.channels_last)
+        try:
+            return fit(image, self.stack, self.channels_last)
+        except RefusedError as refusal:
+            if refusal.cause != "wrong shape" or not (crop := likely_crop(image, self.stack)):
+                raise
+            detail = f"{refusal.detail} (or, if both ends are meant to go, use --crop {crop})"
+            raise RefusedError(refusal.cause, detail) from refusal
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from denoise_score.inputs.listing import Boundary, File, all_files, real_path
 from denoise_score.inputs.masks import fit_mask, with_mask
 from denoise_score.inputs.matcher import members
 from denoise_score.inputs.matching import Choices, Offer, match_files
+from denoise_score.inputs.names import some_of
 from denoise_score.metrics import DEFAULT_METRICS, METRICS
 from denoise_score.metrics.comparison import USUAL_ROLES
 from denoise_score.metrics.metric import Metric, Scope
@@ -88,6 +90,14 @@ class Challenge:
     notes: list[str]
 
 
+def _each_once(faults: list[Fault]) -> list[Fault]:
+    """One fault for all the targets that a rule misses in the same way."""
+    subjects = defaultdict(list)
+    for fault in faults:
+        subjects[fault.cause, fault.detail].append(fault.subject)
+    return [Fault(some_of(own), *what) for what, own in subjects.items()]
+
+
 def _open(file: File, opened: dict[File, Path | None]) -> Stack:
     """A target or a mask, whose files are added to `opened`."""
     if file.frames:
@@ -108,10 +118,14 @@ def open_targets(
     found = find_ground_truth(path, config, overrides or {}, datasets, faults)
     targets = []
     opened: dict[File, Path | None] = {}
+    misfits: list[Fault] = []
     for target in found.chosen:
         with noting(faults, target.file.label):
             stack, rules = _open(target.file, opened), found.rules.of(target.dataset)
-            targets.append(Target.of(target.dataset, target.name, stack, rules.axes).cropped(rules))
+            whole = Target.of(target.dataset, target.name, stack, rules.axes)
+            with noting(misfits, target.file.label):
+                targets.append(whole.cropped(rules))
+    faults += _each_once(misfits)
     return Targets(found, targets, opened)
 
 
@@ -175,7 +189,8 @@ def make_challenge(targets: Targets, faults: list[Fault]) -> Challenge:
             metrics.remove(name)
             notes.append(f"MS-SSIM is left out: {unmet[0][1]}")
         else:
-            faults += [Fault(c.target.label, "metric does not fit", need) for c, need in unmet]
+            misfits = [Fault(c.target.label, "metric does not fit", need) for c, need in unmet]
+            faults += _each_once(misfits)
     rank_by = rules.rank_by or ("si_psnr" if "si_psnr" in metrics else metrics[0],)
     if unscored := [name for name in rank_by if name not in metrics]:
         detail = f"for rank_by, expected one of {', '.join(metrics)}, found {unscored[0]!r}"

@@ -10,7 +10,7 @@ import numpy as np
 from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError
 from denoise_score.images.shapes import fit
-from denoise_score.images.stack import Shape, Stack
+from denoise_score.images.stack import Shape, Stack, squeezed
 from denoise_score.rules import Crop
 
 
@@ -26,6 +26,17 @@ def _without_ends(stack: Stack, shape: Shape, margins: Shape) -> Stack:
         return stack.decode(index)[top : top + height, left : left + width]
 
     return replace(stack, shape=inner, decode=decode)
+
+
+def likely_crop(image: Stack, target: Stack) -> Crop | None:
+    """The crop that would leave of a movie or a plane just what this image has, if there is one."""
+    found, expected = squeezed(image.shape), squeezed(target.shape)
+    if not len(found) == len(expected) <= 3 or max(image.components, target.components) > 1:
+        return None
+    lost = dict(zip("XYT", np.subtract(expected, found)[::-1].tolist(), strict=False))
+    if any(count < 0 or count % 2 for count in lost.values()):
+        return None
+    return Crop(**{axis: count // 2 for axis, count in lost.items()})
 
 
 class Margins(NamedTuple):

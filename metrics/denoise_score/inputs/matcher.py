@@ -249,9 +249,7 @@ class Matcher:
             if matched and covered < len(targets):
                 continue
             rivals = [it for it in others if len(readings[it]) == covered]
-            if (
-                self.how.is_subset
-            ):  # then the files of another method may be the ones that are meant
+            if self.how.is_subset:  # then a smaller set of other files may be the one that is meant
                 taken = _files_of(readings[best])
                 rivals += [it for it in others if not _files_of(readings[it]) <= taken]
             rivals = list(dict.fromkeys([CASE] * bool(matched) + [best] + rivals))
