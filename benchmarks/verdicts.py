@@ -132,6 +132,12 @@ def leader(random: Generator, lead: float, cases: int, split: bool = False) -> S
     return scores_of(values, _split(cases) if split else ())
 
 
+def best_of_several(random: Generator, tries: int) -> Scores:
+    """Two equal teams on 30 cases. One has a single entry, and the other its best of several."""
+    values = normal(random, 1 + tries, 30).values
+    return scores_of(values[[0, 1 + np.argmax(values[1:].mean(axis=(1, 2)))]])
+
+
 def rate(
     challenge: Challenge, holds: Callable[[Board], bool], runs: int, scheme: Scheme | None = None
 ) -> float:
@@ -239,6 +245,13 @@ def main() -> None:
     table(title, ["Scores", *counts], _independent_rows())
     title = "False winners (%) with undeclared neighbours, by entries"
     table(title, ["Scores", "2", "5", "30"], _neighbour_rows())
+    tries = 1, 3, 10
+    row = [rate(partial(best_of_several, tries=it), has_winner, 5000) for it in tries]
+    table(
+        "False winners (%) by one team's entries, of which the best counts",
+        list(map(str, tries)),
+        [row],
+    )
     table("Found (%) among 30 entries", ["Truth", "Found"], _power_rows())
     title = "The leader's interval covers its true rank (%), by dB between entries"
     table(title, ["Entries by cases", "0.001", "0.01", "0.03", "0.1"], _coverage_rows())

@@ -1,24 +1,25 @@
 """A small challenge with entries, and `rank` on a table of scores."""
 
 import csv
+import itertools
 import json
 
 from tests.helpers import images, run, save
 
 
 class Contest:
-    """Six cases, and entries that are worse the noisier they are."""
+    """Six cases in each dataset, and entries that are worse the noisier they are."""
 
-    def __init__(self, root, shape=(24, 32)):
+    def __init__(self, root, shape=(24, 32), datasets=("",)):
         self.truth, self.entries, self.output = root / "truth", root / "entries", root / "board"
-        self.shape = shape
-        for case in range(6):
-            save(self.truth / f"secret{case}.tif", images(*shape, seed=case)[0])
+        self.shape, self.datasets = shape, datasets
+        for dataset, case in itertools.product(datasets, range(6)):
+            save(self.truth / dataset / f"secret{case}.tif", images(*shape, seed=case)[0])
 
-    def enter(self, name, noise):
-        for case in range(6):
+    def enter(self, name, noise, datasets=None):
+        for dataset, case in itertools.product(datasets or self.datasets, range(6)):
             prediction = images(*self.shape, seed=case, noise=noise)[1]
-            save(self.entries / name / f"secret{case}.tif", prediction)
+            save(self.entries / name / dataset / f"secret{case}.tif", prediction)
 
     def arguments(self, output=None):
         return [

@@ -66,8 +66,9 @@ def test_the_map_marks_what_the_intervals_count(hostile):
     assert [row.get("d").count("M") for row in marks] == [5, 4, 3, 2, 1, 0]
 
 
-def test_only_scores_csv_names_a_case(hostile):
-    assert [it.name for it in hostile.iterdir() if b"secret" in it.read_bytes()] == ["scores.csv"]
+def test_only_the_private_files_name_a_case(hostile):
+    naming = {it.name for it in hostile.iterdir() if b"secret" in it.read_bytes()}
+    assert naming == {"scores.csv", "audit.csv"}
 
 
 def test_names_are_escaped_for_latex(hostile):

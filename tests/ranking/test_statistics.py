@@ -9,9 +9,9 @@ from scipy import stats
 from scipy.signal import lfilter
 
 from denoise_score.ranking.blocks import blocks_of, neighbour_correlation
-from denoise_score.ranking.boards import boards_of
 from denoise_score.ranking.bootstrap import Draws, kendall_tau
 from denoise_score.ranking.claims import adjusted_p_values, holm, rank_intervals
+from denoise_score.ranking.lineup import boards_of
 from denoise_score.ranking.methods import METHODS, OVERALLS, Scheme
 from denoise_score.ranking.ranks import ranks_of
 from denoise_score.ranking.table import Case, Column, Scores

@@ -3,9 +3,10 @@
 What only ranking needs is imported when it is used, so that scoring does not wait for it.
 """
 
+import datetime
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -20,14 +21,19 @@ from denoise_score.scoring import Scorer
 if TYPE_CHECKING:
     import pandas
 
+    from denoise_score.entries.audit import Finding
+    from denoise_score.entries.table import Gathered
     from denoise_score.ranking.boards import Board
     from denoise_score.ranking.methods import Scheme
-    from denoise_score.ranking.table import Scores
+    from denoise_score.ranking.table import Scores, Unranked
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str]
+# Given all the entries' names, this says which of them the roster keeps out, and why.
+_Excluded: TypeAlias = "Callable[[Collection[str]], dict[str, Unranked]]"
 
 CACHE_FOLDER = ".scored"
+AUDIT_FILE = "audit.csv"
 COLUMN_RULES = ("metrics", "rank_by")  # for a table, these may name any of its columns
 
 
@@ -36,7 +42,7 @@ class Entries:
     """Entries that are yet to be scored.
 
     Attributes:
-        paths: A folder of entries, or a list with one path for each.
+        paths: A folder or zip of entries, or a list with one path for each.
         scheduler: The address of a Dask cluster to score them on.
     """
 
@@ -54,6 +60,20 @@ class Table:
     lower_is_better: Names = ()
 
 
+@dataclass(frozen=True)
+class Selection:
+    """What is ranked: which datasets, and which entries under a roster. By default, all.
+
+    Attributes:
+        roster: A CSV file or a pandas table. `per_team` and `deadline` need one.
+    """
+
+    datasets: Sequence[str] = ()
+    roster: "Path | pandas.DataFrame | None" = None
+    per_team: str | None = None
+    deadline: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Leaderboard:
     """A ranked challenge.
@@ -62,11 +82,13 @@ class Leaderboard:
         boards: The overall board and then, if there are several datasets, one for each.
         notes: What the organiser should know about the input. They may name cases.
         files: The files that were written.
+        audit: Scores that are too good, copies and hints, as in audit.csv. They are private.
     """
 
     boards: "list[Board]" = field(repr=False)
     notes: list[str]
     files: list[Path]
+    audit: "list[Finding]"
 
     def __repr__(self) -> str:
         return f"Leaderboard({self.verdict!r})"
@@ -99,9 +121,11 @@ def _scored(
     entries: Entries,
     config: Path | None,
     rules: Mapping[str, Any],
+    datasets: Sequence[str],
+    excluded: _Excluded,
     output: Path | None,
     notes: list[str],
-) -> "Scores":
+) -> "tuple[Scores, Gathered]":
     from denoise_score.entries.cache import ScoreCache
     from denoise_score.entries.cluster import score_on_cluster
     from denoise_score.entries.finding import find_entries
@@ -110,19 +134,22 @@ def _scored(
     from denoise_score.outputs.folder import require_writable
 
     targets, scorer = entries.ground_truth, entries.scorer
-    challenge = open_challenge(targets, config, rules)
+    challenge = open_challenge(targets, config, rules, datasets)
     notes += challenge.notes
-    found = find_entries(entries.paths, [targets, output or targets], notes)
+    found = find_entries(entries.paths, challenge.targets, [output] if output else [], notes)
+    unranked = excluded(found)
+    found = {name: entry for name, entry in found.items() if name not in unranked}
     if output:
         require_writable(output)
     cluster = None
     if entries.scheduler:
         places = targets.absolute(), config and config.absolute()
-        reopen = functools.partial(open_challenge, *places, rules)
+        reopen = functools.partial(open_challenge, *places, rules, datasets)
         cluster = functools.partial(score_on_cluster, entries.scheduler, reopen, scorer.engine)
     cache = ScoreCache(output / CACHE_FOLDER if output else None, scorer.workers)
     gathered = score_entries(found, challenge, scorer, cache, notes, cluster)
-    return table_of(gathered, Choices(), notes)
+    gathered.exclude(unranked)
+    return table_of(gathered, Choices(), notes), gathered
 
 
 def _names(names: Names) -> list[str]:
@@ -134,9 +161,11 @@ def _read(
     table: Table,
     config: Path | None,
     rules: Mapping[str, Any],
+    datasets: Sequence[str],
+    excluded: _Excluded,
     output: Path | None,
     notes: list[str],
-) -> "Scores":
+) -> "tuple[Scores, Gathered]":
     from denoise_score.entries.groups import with_groups
     from denoise_score.entries.score_folders import read_score_folders
     from denoise_score.entries.score_tables import read_score_table
@@ -146,14 +175,34 @@ def _read(
         detail = "it cannot change scores that are made already; leave it out, or rank the images"
         raise SetupError(Fault(idle[0], "not a rule of ranking", detail))
     if isinstance(table.source, Path) and table.source.is_dir():
-        gathered = read_score_folders(table.source, output, notes)
+        gathered = read_score_folders(table.source, output, datasets, excluded, notes)
     else:
         gathered = read_score_table(table.source, notes)
+        gathered.exclude(excluded([*gathered.rows, *gathered.unranked]))
+    if datasets:
+        gathered.choose(datasets)
     stored = load_rules(config) if config else Rules()
     metrics, rank_by = (_names(rules.get(name, getattr(stored, name))) for name in COLUMN_RULES)
     scores = table_of(gathered, Choices(metrics, rank_by, _names(table.lower_is_better)), notes)
     pattern = rules.get("groups") or stored.groups or gathered.groups
-    return with_groups(scores, pattern, notes) if pattern and scores.has_cases else scores
+    if pattern and scores.has_cases:
+        scores = with_groups(scores, pattern, notes)
+    return scores, gathered
+
+
+def _write(files: dict[str, str], output: Path, inputs: list[Path], notes: list[str]) -> list[Path]:
+    """Write the files, but over no input: an organiser's own table may be called scores.csv."""
+    from denoise_score.outputs.folder import write_files
+
+    for name in [name for name in files if (output / name).exists()]:
+        if any(path.samefile(output / name) for path in inputs):
+            del files[name]
+            notes.append(f"{output / name} is the input, so it is left as it is")
+    if "scores.csv" not in files and (output / AUDIT_FILE).exists():
+        files.pop(AUDIT_FILE, None)
+        notes.append(f"{output / AUDIT_FILE} is left too, since it may have come from the images")
+    write_files(output, files)
+    return [output / name for name in files]
 
 
 def make_leaderboard(
@@ -161,38 +210,50 @@ def make_leaderboard(
     config: Path | None,
     rules: Mapping[str, Any],
     scheme: "Scheme",
+    selection: Selection,
     output: Path | None,
     notes: list[str],
 ) -> Leaderboard:
-    """Score or read the entries, rank them, and write the files if there is an `output` folder.
+    """Score or read the entries, rank and audit them, and write the files to any `output` folder.
 
     Args:
         rules: Checked rules, which override those in `config` or beside the targets.
         notes: Receives what the organiser should know, even if no leaderboard comes of the input.
     """
-    from denoise_score.outputs.folder import write_files
+    from denoise_score.entries.audit import Finding
+    from denoise_score.entries.audit.report import audit
     from denoise_score.outputs.leaderboard import leaderboard_files
-    from denoise_score.ranking.boards import boards_of
+    from denoise_score.outputs.text import to_csv
+    from denoise_score.ranking.lineup import Lineup, boards_of
 
-    if isinstance(source, Entries):
-        scores = _scored(source, config, rules, output, notes)
-    else:
-        scores = _read(source, config, rules, output, notes)
+    roster, lineup = None, Lineup()
+    if selection.roster is not None:
+        from denoise_score.entries.roster import Roster
+
+        roster = Roster.read(selection.roster, selection.per_team, selection.deadline, notes)
+
+    def excluded(names: Collection[str]) -> "dict[str, Unranked]":
+        nonlocal lineup
+        unranked, lineup = roster.apply(names, notes) if roster else ({}, lineup)
+        return unranked
+
+    others = config, rules, selection.datasets, excluded, output, notes
+    scores, gathered = (
+        _scored(source, *others) if isinstance(source, Entries) else _read(source, *others)
+    )
     if scheme.method != "mean" and not scores.has_cases:
         detail = f"{scheme.method} needs scores for each case, and there are only means"
         raise SetupError(Fault("method", "bad value", detail))
-    boards = boards_of(scores, scheme)
+    boards, findings = (
+        boards_of(scores, scheme, lineup),
+        audit(scores, gathered, lineup.teams or {}),
+    )
     if output is None:
-        return Leaderboard(boards, notes, [])
-    files = leaderboard_files(boards)
-    if isinstance(source, Table) and isinstance(source.source, Path):
-        # The organiser's own table may well be called scores.csv, and lie in the output folder.
-        read = source.source
-        for name in [it for it in files if (output / it).exists() and read.samefile(output / it)]:
-            del files[name]
-            notes.append(f"{read} is the input, so it is left as it is")
-    write_files(output, files)
-    return Leaderboard(boards, notes, [output / name for name in files])
+        return Leaderboard(boards, notes, [], findings)
+    files = leaderboard_files(scores, boards) | {AUDIT_FILE: to_csv(Finding._fields, findings)}
+    inputs = [selection.roster, source.source if isinstance(source, Table) else None]
+    written = _write(files, output, [it for it in inputs if isinstance(it, Path)], notes)
+    return Leaderboard(boards, notes, written, findings)
 
 
 def _require_choice(name: str, value: object, choices: Sequence[str]) -> None:
@@ -206,6 +267,10 @@ def rank(
     ground_truth: AnyPath | None = None,
     *,
     output: AnyPath | None = None,
+    dataset: Names = (),
+    roster: "pandas.DataFrame | AnyPath | None" = None,
+    per_team: str | None = None,
+    deadline: str | datetime.date | None = None,
     method: str = "mean",
     overall: str = "mean",
     seed: int = 0,
@@ -223,10 +288,15 @@ def rank(
     Args:
         table: Scores: a pandas table or CSV file with the columns `entry`, `case`, optionally
             `dataset` and `group`, and one for each metric; or a folder with each entry's
-            metrics.json or planes.csv. With `ground_truth`, it is a folder of entries to score,
-            or a list with one path for each.
+            metrics.json or planes.csv. With `ground_truth`, it is a folder or zip of entries to
+            score, or a list with one path for each.
         ground_truth: The targets.
         output: The folder for the files. Without one, nothing is written.
+        dataset: The dataset or datasets to rank. By default, all.
+        roster: A pandas table or CSV file with the column `entry`, and optionally `team`,
+            `submitted`, `status` ("baseline" or "disqualified") and `reason`.
+        per_team: "best" or "last", for the one entry of each team that counts on a board.
+        deadline: Entries that were submitted later are not ranked. A date includes its day.
         method: "mean", "median", "mean-rank" or "significance".
         overall: "mean" or "mean-rank", over the datasets.
         seed: Seeds the bootstrap.
@@ -248,10 +318,20 @@ def rank(
         >>> rank(pandas.DataFrame(rows, columns=["entry", "case", "psnr"])).winner
         'a'
     """
-    from denoise_score.ranking.methods import METHODS, OVERALLS, Scheme
+    from denoise_score.ranking.methods import METHODS, OVERALLS, PER_TEAM, Scheme
 
     _require_choice("method", method, list(METHODS))
     _require_choice("overall", overall, OVERALLS)
+    if per_team is not None:
+        _require_choice("per_team", per_team, PER_TEAM)
+    if roster is None and (per_team or deadline):
+        raise SetupError(Fault("roster", "missing", "per_team and deadline need one"))
+    selection = Selection(
+        [dataset] if isinstance(dataset, str) else list(dataset or ()),
+        Path(roster) if isinstance(roster, str | os.PathLike) else roster,
+        per_team,
+        None if deadline is None else str(deadline),
+    )
     scorer = make_scorer(engine, workers)
     if seed < 0:
         raise SetupError(Fault("seed", "bad value", f"expected 0 or more, found {seed}"))
@@ -270,4 +350,5 @@ def rank(
         source = Entries(paths, Path(ground_truth), scorer, scheduler)
         rules = parse_options(**rules)
     rules_file, folder = (None if it is None else Path(it) for it in (config, output))
-    return make_leaderboard(source, rules_file, rules, Scheme(method, overall, seed), folder, [])
+    scheme = Scheme(method, overall, seed)
+    return make_leaderboard(source, rules_file, rules, scheme, selection, folder, [])

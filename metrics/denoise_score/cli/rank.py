@@ -1,30 +1,69 @@
 """The `rank` command."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from denoise_score.api.rank import Entries, Table, make_leaderboard
+from denoise_score.api.rank import AUDIT_FILE, Entries, Selection, Table, make_leaderboard
 from denoise_score.cli import console
-from denoise_score.cli.options import PATH, Settings, scoring_options
-from denoise_score.ranking.methods import METHODS, OVERALLS, Scheme
+from denoise_score.cli.options import PATH, Settings, dataset_option, scoring_options
+from denoise_score.inputs.names import some_of
+from denoise_score.ranking.methods import METHODS, OVERALLS, PER_TEAM, Scheme
 
 if TYPE_CHECKING:
+    from denoise_score.entries.audit import Finding
     from denoise_score.ranking.boards import Board
 
+_MOST_FINDINGS = 20  # on the screen
 
-def _show(board: "Board") -> None:
-    columns, standing, rows = board.scores.columns, board.standing, []
-    for at, entry in enumerate(board.scores.entries):
-        ranks = (
-            "-" if board.rank_intervals is None else "{} to {}".format(*board.rank_intervals[at])
-        )
-        means = [column.format(board.scores.means[name][at]) for name, column in columns.items()]
-        rows.append([board.ranks[at], entry, f"{standing.values[0, at]:#.5g}", ranks, *means])
+
+def _show_table(board: "Board") -> None:
+    columns, means, rows = board.scores.columns, board.shown.means, []
+    values = [*board.standing.values[0], *board.baseline_scores]
+    for at, (entry, value) in enumerate(zip(board.shown.entries, values, strict=True)):
+        rank, ranks = "baseline", "-"
+        if at < len(board.ranks):
+            rank = str(board.ranks[at])
+            if board.rank_intervals is not None:
+                ranks = "{} to {}".format(*board.rank_intervals[at])
+        team = [board.teams.get(entry, "")] if board.teams else []
+        own = [column.format(means[name][at]) for name, column in columns.items()]
+        rows.append([rank, entry, *team, "-" if value is None else f"{value:#.5g}", ranks, *own])
+    names = ["rank", "entry", *["team"] * bool(board.teams)]
     titles = [column.title for column in columns.values()]
-    console.table(["rank", "entry", "score", "95% rank", *titles], rows, left=2)
-    console.say(f"The score is the {standing.column.title}.")
+    console.table([*names, "score", "95% rank", *titles], rows, left=len(names))
+    console.say(f"The score is the {board.standing.column.title}.")
+
+
+def _show_boards(boards: "list[Board]") -> None:
+    """The overall board, and each dataset's that has other entries."""
+    from denoise_score.ranking.verdict import verdict_of
+
+    everyone = set(boards[0].shown.entries)
+    for board in boards:
+        if board.dataset and set(board.shown.entries) == everyone:
+            continue
+        if board.dataset:
+            console.say()
+            console.say(f"Dataset: {board.dataset}")
+        if board.shown.entries:
+            _show_table(board)
+        console.say(verdict_of(board))
+
+
+def _show_audit(findings: "list[Finding]") -> None:
+    """Many entries get the same hint, so hints are listed by their titles alone."""
+    hinted = defaultdict(list)
+    for finding in findings:
+        if finding.kind == "hint":
+            hinted[finding.subject].append(finding.entry)
+    grave = [finding for finding in findings if finding.kind != "hint"]
+    lines = [f"{some_of(list(dict.fromkeys(own)))}: hint: {title}" for title, own in hinted.items()]
+    console.tell("audit", *grave[:_MOST_FINDINGS], *lines)
+    summary = f"findings: {len(findings):,}; they are private, and {AUDIT_FILE} has them in full"
+    console.tell("audit", summary if findings else "nothing found")
 
 
 @click.command(short_help="Rank the entries, and see whether the winner really won.")
@@ -37,6 +76,17 @@ def _show(board: "Board") -> None:
     help="Rank without images: a CSV, or a folder with each entry's metrics.json or planes.csv.",
 )
 @click.option("--output", type=PATH, required=True, help="The folder for the leaderboard.")
+@dataset_option
+@click.option(
+    "--roster",
+    type=PATH,
+    metavar="FILE",
+    help="A CSV of entry, and optionally team, submitted, status and reason.",
+)
+@click.option("--per-team", type=click.Choice(PER_TEAM), help="Rank only this entry of each team.")
+@click.option(
+    "--deadline", metavar="TIME", help="Later entries are not ranked: '2025-03-14 23:59 UTC'."
+)
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),
@@ -65,6 +115,10 @@ def rank(
     ground_truth: Path | None,
     scores: Path | None,
     output: Path,
+    datasets: tuple[str, ...],
+    roster: Path | None,
+    per_team: str | None,
+    deadline: str | None,
     method: str,
     overall: str,
     lower_is_better: tuple[str, ...],
@@ -72,20 +126,25 @@ def rank(
     scheduler: str | None,
     settings: Settings,
 ) -> None:
-    """Score and rank ENTRIES: one folder with a subfolder or zip for each, or a path for each.
+    """Score and rank ENTRIES: a folder with a subfolder or zip for each, a zip of zips, or a path
+    for each.
 
-    A faulty entry is listed unranked. Finished entries are remembered in the output folder, so
-    a second run scores only what is new or changed.
+    A faulty entry is listed unranked, and one that covers only some datasets is ranked on those.
+    A private audit names copies, scores that are too good and likely mistakes. Finished entries
+    are remembered in the output folder, so a second run scores only what is new or changed.
 
     \b
     Example:
       denoise-score rank entries --ground-truth targets --output leaderboard
       denoise-score rank bm3d n2v.zip --ground-truth targets --output leaderboard
-      denoise-score rank --scores results.csv --output leaderboard
+      denoise-score rank --scores results.csv --roster teams.csv --per-team best --output final
     """
     source: Entries | Table
     notes: list[str] = []
     scheme = Scheme(method, overall, seed)
+    if not roster and (per_team or deadline is not None):
+        raise click.UsageError("--per-team and --deadline go with --roster.")
+    selection = Selection(datasets, roster, per_team, deadline)
     try:
         with console.progress_bar("Scoring entries") as progress:
             if scores and not (entries or ground_truth or scheduler):
@@ -99,12 +158,11 @@ def rank(
                     "--scheduler goes with ENTRIES, and --lower-is-better with --scores."
                 )
             rules = settings.config, settings.overrides
-            leaderboard = make_leaderboard(source, *rules, scheme, output, notes)
+            leaderboard = make_leaderboard(source, *rules, scheme, selection, output, notes)
     finally:
         console.tell("note", *notes)  # even if no leaderboard came of it, as they may say why
-    overall_board = leaderboard.boards[0]
-    _show(overall_board)
-    console.say(leaderboard.verdict)
-    unranked = overall_board.scores.unranked
+    _show_boards(leaderboard.boards)
+    unranked = leaderboard.boards[0].scores.unranked
     console.tell("unranked", *(f"{name}: {it.reason}" for name, it in unranked.items()))
+    _show_audit(leaderboard.audit)
     console.tell("wrote", *leaderboard.files)

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,13 +22,16 @@ def digest(*facts: object) -> str:
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _content(path: Path) -> str:
     if path.is_symlink():
         return f"link to {os.readlink(path)}"
-    if not path.is_file():
-        return "no file"
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path) if path.is_file() else "no file"
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,13 @@ class ScoreCache:
         if self.folder:
             write_files(self.folder, {key: json.dumps(value)})
 
-    def fingerprint(self, files: Mapping[str, Path]) -> str:
-        """A digest of the files' names and contents. Untouched files are not read again."""
+    def fingerprint(
+        self, files: Mapping[str, Path], content: Callable[[Path], str] | None = None
+    ) -> str:
+        """A digest of the files' names and contents. Untouched files are not read again.
+
+        `content` gives a digest of the part of a file that counts, if that is not all of it.
+        """
         names = sorted(files)
         now = time.time_ns()
         stats = [files[name].lstat() for name in names]
@@ -59,7 +67,8 @@ class ScoreCache:
         key = digest(names, stamps)
         if isinstance(known := self.get(key), str):
             return known
-        found = digest(names, list(self.workers.map(lambda name: _content(files[name]), names)))
+        contents = self.workers.map(content or _content, [files[name] for name in names])
+        found = digest(names, list(contents))
         is_settled = all(now - stat.st_ctime_ns > _SETTLED_NANOSECONDS for stat in stats)
         if is_settled and os.name == "posix":  # on Windows, st_ctime is the time of creation
             self.put(key, found)

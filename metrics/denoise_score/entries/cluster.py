@@ -4,10 +4,10 @@ import functools
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, as_completed
-from pathlib import Path
 
 from denoise_score.engine.workers import Workers
-from denoise_score.entries.scoring import Outcome, score_entry
+from denoise_score.entries.outcome import Outcome, score_entry
+from denoise_score.entries.packing import Entry
 from denoise_score.errors import Fault, SetupError
 from denoise_score.inputs.challenge import Challenge
 from denoise_score.metrics.metric import Engine
@@ -16,18 +16,21 @@ from denoise_score.scoring import Scorer
 _CONNECT_SECONDS = 10
 
 
-def _task(open_challenge: Callable[[], Challenge], engine: Engine, path: Path) -> Outcome:
-    if not path.exists():
+def _task(
+    open_challenge: Callable[[], Challenge], engine: Engine, secret: str, entry: Entry
+) -> Outcome:
+    if not entry.path.exists():
         detail = "a worker cannot see this entry; mount it there under the same path"
-        raise SetupError(Fault(str(path), "no shared file system", detail))
-    return score_entry(path, open_challenge(), Scorer(engine, Workers()))
+        raise SetupError(Fault(str(entry.path), "no shared file system", detail))
+    return score_entry(entry, open_challenge(), Scorer(engine, Workers()), secret)
 
 
 def score_on_cluster(
     address: str,
     open_challenge: Callable[[], Challenge],
     engine: Engine,
-    entries: Mapping[str, Path],
+    entries: Mapping[str, Entry],
+    secret: str,
 ) -> Iterator[tuple[str, Outcome]]:
     """Each entry's name and outcome, in the order in which the cluster finishes them."""
     try:
@@ -43,8 +46,8 @@ def score_on_cluster(
         if entries and not client.nthreads():
             logging.getLogger(__name__).info("the cluster has no workers yet; waiting for one")
         executor = client.get_executor(pure=False)
-        task = functools.partial(_task, open_challenge, engine)
-        names = {executor.submit(task, path): name for name, path in entries.items()}
+        task = functools.partial(_task, open_challenge, engine, secret)
+        names = {executor.submit(task, entry): name for name, entry in entries.items()}
         for future in as_completed(names):
             try:
                 yield names[future], future.result()

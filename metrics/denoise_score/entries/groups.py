@@ -3,17 +3,10 @@
 import re
 from dataclasses import replace
 
+from denoise_score.entries.signatures import without_groups
 from denoise_score.errors import Fault, SetupError
 from denoise_score.inputs.names import fold, some_of
 from denoise_score.ranking.table import Case, Scores
-
-_IN_SIGNATURE = re.compile(r"\|groups:([^|]*)")
-
-
-def split_signature(signature: str) -> tuple[str, str | None]:
-    """The part of a signature that affects scores, and the pattern of `groups` if it has one."""
-    found = _IN_SIGNATURE.search(signature)
-    return _IN_SIGNATURE.sub("", signature), found[1] if found else None
 
 
 def grouped(cases: list[Case], pattern: str, notes: list[str]) -> list[Case]:
@@ -37,5 +30,5 @@ def grouped(cases: list[Case], pattern: str, notes: list[str]) -> list[Case]:
 
 def with_groups(scores: Scores, pattern: str, notes: list[str]) -> Scores:
     """A table that was read, with its groups and its signature set by a pattern."""
-    signature = scores.signature and f"{split_signature(scores.signature)[0]}|groups:{pattern}"
+    signature = scores.signature and f"{without_groups(scores.signature)}|groups:{pattern}"
     return replace(scores, cases=grouped(list(scores.cases), pattern, notes), signature=signature)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,21 +11,21 @@ import msgspec
 import numpy as np
 
 from denoise_score.arrays import Floats, Indices
-from denoise_score.entries.groups import split_signature
 from denoise_score.entries.score_tables import metric_columns
 from denoise_score.entries.sheets import read_sheet
+from denoise_score.entries.signatures import joint_signature, rule_in
 from denoise_score.entries.table import (
     Gathered,
+    chosen_datasets,
     frame_scores,
     mean_of_planes,
-    require_one,
     unranked_for,
 )
 from denoise_score.errors import DenoiseScoreError, Fault, SetupError, SubmissionError
 from denoise_score.inputs.ground_truth import dataset_key
 from denoise_score.inputs.listing import real_path
 from denoise_score.inputs.names import is_junk, some_of
-from denoise_score.ranking.table import Case
+from denoise_score.ranking.table import NOT_ENTERED, Case, Unranked
 
 _METRICS_FILE, _PLANES_FILE = "metrics.json", "planes.csv"
 
@@ -54,6 +54,12 @@ class _Stored:
     document: _Document
     has_planes: bool = False
 
+    @property
+    def datasets(self) -> frozenset[str]:
+        """The keys of its datasets. A challenge without any has the key ""."""
+        keys = {dataset_key(case.dataset) for case in self.planes}
+        return frozenset(keys or self.document.datasets or [""])
+
     def dataset_means(self) -> dict[Case, Floats]:
         """Its scores as a metrics.json without cases has them."""
         if not self.planes:
@@ -70,8 +76,7 @@ class _Stored:
     def frame_of(self, case: Case) -> Indices:
         """Each plane's frame. Channels are joined if the signature shows where they lie."""
         planes, channels = np.arange(len(self.planes[case])), len(self.document.channels)
-        rule = rf"\|(?:{re.escape(case.dataset)}\.)?axes:([A-Z]*)"
-        axes = re.sub("S|YX", "", ["", *re.findall(rule, self.document.signature)][-1])
+        axes = re.sub("[SR]|YX", "", rule_in(self.document.signature, "axes", case.dataset) or "")
         if channels and len(planes) % channels == 0:
             if axes.endswith("C"):
                 return planes // channels
@@ -135,40 +140,73 @@ def _find(folder: Path, output: Path | None) -> dict[str, Path]:
     return found
 
 
-def _shared_rules(entries: Mapping[str, _Stored], notes: list[str]) -> tuple[str | None, ...]:
+def _shared_rules(
+    entries: Mapping[str, _Stored], datasets: set[str], notes: list[str]
+) -> tuple[str | None, str | None]:
     """The entries' signature without `groups`, and the pattern of that if they agree on it."""
-    holders, patterns = defaultdict(list), set()
-    for name, stored in entries.items():
-        signature, pattern = split_signature(stored.document.signature)
-        holders[signature].append(name)
-        patterns.add(pattern)
-    if unsigned := holders.pop("", None):
+    signed = {
+        name: (stored.document.signature, stored.datasets & datasets)
+        for name, stored in entries.items()
+        if stored.document.signature
+    }
+    if unsigned := [name for name in entries if name not in signed]:
         notes.append(f"no signature, so make sure that the rules were alike: {some_of(unsigned)}")
-    patterns.discard(None)
+    patterns = {rule_in(signature, "groups") for signature, _ in signed.values()} - {None}
     if len(patterns) > 1:
         notes.append("the entries were scored with different rules for groups, so none is taken")
-    return require_one("signatures", holders), patterns.pop() if len(patterns) == 1 else None
+    return joint_signature(signed), patterns.pop() if len(patterns) == 1 else None
 
 
-def read_score_folders(folder: Path, output: Path | None, notes: list[str]) -> Gathered:
-    """The scores in each subfolder or NAME.json of `folder`. The folder `output` is no entry."""
-    entries, unranked = {}, {}
-    for name, path in _find(folder, output and real_path(output)).items():
+def _short_of_cases(entries: Mapping[str, _Stored]) -> dict[str, Unranked]:
+    """The entries that count fewer cases than another does in the same datasets."""
+    counts = {n: len(it.planes) or it.document.counts.get("cases", 0) for n, it in entries.items()}
+    most: dict[frozenset[str], int] = defaultdict(int)
+    for name, stored in entries.items():
+        most[stored.datasets] = max(most[stored.datasets], counts[name])
+    detail = "it has {:,} cases, and another entry has more"
+    return {
+        name: unranked_for(
+            SubmissionError(Fault(name, "missing case", detail.format(counts[name])))
+        )
+        for name, stored in entries.items()
+        if 0 < counts[name] < most[stored.datasets]
+    }
+
+
+def read_score_folders(
+    folder: Path,
+    output: Path | None,
+    wanted: Sequence[str],
+    excluded: Callable[[Collection[str]], Mapping[str, Unranked]],
+    notes: list[str],
+) -> Gathered:
+    """The scores in each subfolder or NAME.json of `folder`. The folder `output` is no entry.
+
+    Args:
+        wanted: The datasets to rank, or none for all. Entries with none of them are unranked.
+        excluded: Given all the entries' names, says which are not to be read, and why.
+    """
+    paths, entries = _find(folder, output and real_path(output)), {}
+    unranked = dict(excluded(paths))
+    for name in [name for name in paths if name not in unranked]:
         try:
-            entries[name] = _read_entry(path)
+            entries[name] = _read_entry(paths[name])
         except DenoiseScoreError as error:
             unranked[name] = unranked_for(SubmissionError(*error.faults))
+    datasets = chosen_datasets(wanted, {key for it in entries.values() for key in it.datasets})
+    datasets = datasets - {""} or datasets
+    for name in [name for name, stored in entries.items() if not stored.datasets & datasets]:
+        unnamed = Unranked("no dataset", "its scores name no dataset, and those of others do")
+        unranked[name] = unnamed if "" in entries.pop(name).datasets else NOT_ENTERED
     metrics = list(dict.fromkeys(name for own in entries.values() for name in own.metrics))
     gathered = Gathered(metrics, unranked=unranked)
-    gathered.signature, gathered.groups = _shared_rules(entries, notes)
-    counts = {n: len(it.planes) or it.document.counts.get("cases", 0) for n, it in entries.items()}
+    gathered.signature, gathered.groups = _shared_rules(entries, datasets, notes)
     if without_cases := [name for name, stored in entries.items() if not stored.planes]:
         notes.append(f"ranked by means alone, since these have no cases: {some_of(without_cases)}")
         gathered.groups = None
+        unranked |= _short_of_cases(entries)
     for name, stored in entries.items():
-        if without_cases and 0 < counts[name] < max(counts.values()):
-            detail = f"it has {counts[name]:,} cases, and another entry has more"
-            unranked[name] = unranked_for(SubmissionError(Fault(name, "missing case", detail)))
+        if name in unranked:
             continue
         # A metric that this entry lacks is read from a last column of NaN.
         columns = [stored.metrics.index(it) if it in stored.metrics else -1 for it in metrics]
@@ -178,5 +216,6 @@ def read_score_folders(folder: Path, output: Path | None, notes: list[str]) -> G
             if stored.has_planes and not without_cases:
                 gathered.note_planes(name, case, np.arange(len(planes), dtype=float), planes)
             if len(planes) > 1:
+                gathered.by_plane[name, case] = planes
                 gathered.frames[name, case] = frame_scores(planes, stored.frame_of(case))
     return gathered

@@ -88,8 +88,13 @@ def _add_rows(gathered: Gathered, sheet: Sheet, entries: list[str], columns: lis
     values = np.column_stack([sheet.numbers(column) for column in columns])
     causes, reasons, is_blank = sheet.text("cause"), sheet.text("reason"), np.isnan(values).all(1)
     excused = {row for row in np.flatnonzero(is_blank).tolist() if reasons[row]}
+    datasets, names = sheet.text("dataset", fold), sheet.text("case")
     for row in excused:
-        gathered.unranked[entries[row]] = Unranked(causes[row] or "no scores", reasons[row])
+        why = Unranked(causes[row] or "no scores", reasons[row])
+        if datasets[row] and (names[row] or not any(names)):
+            gathered.gaps[entries[row], datasets[row]] = why
+        else:
+            gathered.unranked[entries[row]] = why
     rows_of = defaultdict(list)
     scored = [row for row, entry in enumerate(entries) if entry not in gathered.unranked]
     for row, case in _cases(sheet, scored).items():
@@ -112,7 +117,7 @@ def _add_rows(gathered: Gathered, sheet: Sheet, entries: list[str], columns: lis
                     "entry and case, in columns called entry, case and, if needed, dataset"
                 )
                 raise sheet.fault(rows[-1], "repeated case", detail)
-            stack = values[rows][np.argsort(planes[rows])]
+            stack = gathered.by_plane[entry, case] = values[rows][np.argsort(planes[rows])]
             scores = mean_of_planes(stack).tolist()
             gathered.frames[entry, case] = frame_scores(stack, np.arange(len(stack)))
         elif has_frames and sheet.cells[by_frame[0]][rows[0]]:

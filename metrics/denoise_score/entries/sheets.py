@@ -97,7 +97,11 @@ def _number(cell: str) -> float | None:
 
 
 def _sheet(
-    source: str, header: Sequence[str], rows: dict[int, Sequence[Any]], delimiter: str = ","
+    source: str,
+    what: str,
+    header: Sequence[str],
+    rows: dict[int, Sequence[Any]],
+    delimiter: str = ",",
 ) -> Sheet:
     """Columns without a heading are dropped, and so is the index that R and pandas write."""
     names = [plain_name(re.sub(r"^Unnamed: \d+$", "", heading)) for heading in header]
@@ -107,7 +111,7 @@ def _sheet(
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise SetupError(Fault(source, "repeated column", f"found {twice[0]!r} twice; remove one"))
     if not rows:
-        raise SetupError(Fault(source, "no scores", "expected rows below the headings"))
+        raise SetupError(Fault(source, f"no {what}", "expected rows below the headings"))
     columns = itertools.zip_longest(*rows.values(), fillvalue="")
     padded = itertools.chain(columns, itertools.repeat([""] * len(rows)))
     cells: dict[str, Sequence[Any]] = {n: it for n, it in zip(names, padded, strict=False) if n}
@@ -115,31 +119,36 @@ def _sheet(
     return Sheet(source, cells, headings, list(rows), delimiter)
 
 
-def sheet_of_frame(table: Any) -> Sheet:
+def sheet_of_frame(table: Any, what: str = "scores") -> Sheet:
     """The columns of a pandas table, with those of its index that have names."""
     named = [name for name in table.index.names if name is not None and name not in table.columns]
     table = table.reset_index(named) if named else table
     rows = table.astype(object).where(table.notna(), "").to_numpy().tolist()
-    return _sheet("the table", list(map(str, table.columns)), dict(enumerate(rows, 1)))
+    return _sheet("the table", what, list(map(str, table.columns)), dict(enumerate(rows, 1)))
 
 
 @contextlib.contextmanager
-def _reading(source: str) -> Iterator[None]:
+def _reading(source: str, what: str) -> Iterator[None]:
     limit = csv.field_size_limit(2**31 - 1)  # one cell may hold all the frames of a movie
     try:
         yield
     except OSError as error:
-        raise SetupError(Fault(source, "unreadable scores", str(error.strerror))) from error
+        raise SetupError(Fault(source, f"unreadable {what}", str(error.strerror))) from error
     except (UnicodeDecodeError, csv.Error) as error:
         detail = f'expected a table saved as "CSV UTF-8" ({error})'
-        raise SetupError(Fault(source, "unreadable scores", detail)) from error
+        raise SetupError(Fault(source, f"unreadable {what}", detail)) from error
     finally:
         csv.field_size_limit(limit)
 
 
-def read_sheet(path: Path, landmarks: Collection[str]) -> Sheet:
-    """Read a CSV file, whose headings are the first row that has one of the `landmarks`."""
-    with _reading(str(path)):
+def read_sheet(
+    path: Path, landmarks: Collection[str], what: str = "scores", fewest_columns: int = 2
+) -> Sheet:
+    """Read a CSV file, whose headings are the first row that has one of the `landmarks`.
+
+    `what` is what messages call its content.
+    """
+    with _reading(str(path), what):
         text = path.read_bytes().decode("utf-8-sig")
         readers = {
             it: csv.reader(io.StringIO(text, newline=""), delimiter=it, skipinitialspace=True)
@@ -148,7 +157,7 @@ def read_sheet(path: Path, landmarks: Collection[str]) -> Sheet:
         for number, delimiter in itertools.product(range(1, _MOST_TITLE_ROWS), _DELIMITERS):
             header = next(readers[delimiter], [])
             names = {plain_name(heading) for heading in header} - {""}
-            if len(names) > 1 and not names.isdisjoint(landmarks):
+            if len(names) >= fewest_columns and not names.isdisjoint(landmarks):
                 below = enumerate(readers[delimiter], number + 1)
                 # Files that were joined end to end repeat their headings.
                 rows: dict[int, Sequence[Any]] = {
@@ -170,4 +179,4 @@ def read_sheet(path: Path, landmarks: Collection[str]) -> Sheet:
                 f"{delimiter!r} in quotes and, in R, write with row.names = FALSE"
             )
             raise SetupError(Fault(f"{path}, row {at}", "too many cells", detail))
-    return _sheet(str(path), header, rows, delimiter)
+    return _sheet(str(path), what, header, rows, delimiter)

@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from denoise_score.arrays import Floats, Indices
+from denoise_score.entries.audit import Finding
 from denoise_score.errors import Fault, SetupError, SubmissionError, nearest
+from denoise_score.inputs.ground_truth import dataset_key
 from denoise_score.inputs.names import fold, some_of
 from denoise_score.metrics import METRICS
-from denoise_score.ranking.table import Case, Column, Scores, Unranked
+from denoise_score.ranking.table import NOT_ENTERED, Case, Column, Scores, Unranked
 
 _LARGEST_SCORE = 1e100  # a larger one stands for infinity, and its square would overflow
 
@@ -26,18 +28,38 @@ class Gathered:
         rows: By entry and case, a score for each metric. NaN marks a missing one.
         frames: By entry and case, scores by frame and metric, where they are known.
         planes: By entry and case, for each metric, the numbers of the planes that have a score.
+        by_plane: By entry and case, scores by plane and metric, where they are known.
+        gaps: By entry and dataset, why it has no scores there, where that is known.
+        hints, sketches: For the audit, if there are images. Sketches are by entry and dataset.
+        sketched: For each dataset, the case of each plane that has a sketch.
     """
 
     metrics: list[str]
     rows: dict[str, dict[Case, Sequence[float]]] = field(default_factory=dict)
     frames: dict[tuple[str, Case], Floats] = field(default_factory=dict)
     planes: dict[tuple[str, Case], list[set[float]]] = field(default_factory=dict)
+    by_plane: dict[tuple[str, Case], Floats] = field(default_factory=dict)
     unranked: dict[str, Unranked] = field(default_factory=dict)
+    gaps: dict[tuple[str, str], Unranked] = field(default_factory=dict)
+    hints: dict[str, list[Finding]] = field(default_factory=dict)
+    sketches: dict[tuple[str, str], str] = field(default_factory=dict)
+    sketched: dict[str, list[str]] = field(default_factory=dict)
     signature: str | None = None
     targets: str | None = None
     rank_by: Sequence[str] = ()
     lower_is_better: Sequence[str] = ()
     groups: str | None = None
+
+    def exclude(self, entries: Mapping[str, Unranked]) -> None:
+        """Unrank these entries, so that they have no say in which cases and planes are expected."""
+        self.unranked |= entries
+        self.rows = {entry: own for entry, own in self.rows.items() if entry not in entries}
+
+    def choose(self, wanted: Sequence[str]) -> None:
+        """Leave out all datasets but these. With none, all stay."""
+        kept = chosen_datasets(wanted, {it.dataset for own in self.rows.values() for it in own})
+        for entry, own in self.rows.items():
+            self.rows[entry] = {case: it for case, it in own.items() if case.dataset in kept}
 
     def note_planes(self, entry: str, case: Case, numbers: Floats, scores: Floats) -> None:
         """Record which planes have a score, given their numbers and their scores by metric."""
@@ -49,10 +71,11 @@ class Gathered:
         Otherwise leaving out the hard planes would raise an entry's mean.
         """
         wanted: dict[tuple[Case, int], set[float]] = defaultdict(set)
-        for (_, case), by_metric in self.planes.items():
+        planes = {key: it for key, it in self.planes.items() if key[1] in self.rows.get(key[0], ())}
+        for (_, case), by_metric in planes.items():
             for column, numbers in enumerate(by_metric):
                 wanted[case, column] |= numbers
-        for (entry, case), by_metric in self.planes.items():
+        for (entry, case), by_metric in planes.items():
             is_whole = [own == wanted[case, column] for column, own in enumerate(by_metric)]
             self.rows[entry][case] = np.where(is_whole, self.rows[entry][case], np.nan).tolist()
 
@@ -69,6 +92,21 @@ def plain_name(heading: str) -> str:
     """What all spellings of a heading share: "SI-PSNR (dB)" and "si_psnr" give the same."""
     words = fold(heading).replace("(db)", "").replace("[db]", "")
     return "_".join(re.split(r"[-.\s]+", words.strip("-. \t\r\n")))  # R writes "SI.PSNR"
+
+
+def plain_dataset(name: str) -> str:
+    """What a dataset's name shares with its key in metrics.json, in any letter case."""
+    return fold(dataset_key(name))
+
+
+def chosen_datasets(wanted: Iterable[str], datasets: Collection[str]) -> set[str]:
+    """Those of the datasets that the user names, or all if none is named."""
+    named, plain = sorted(filter(None, datasets)), {plain_dataset(it): it for it in wanted}
+    for key, name in plain.items():
+        if key not in map(plain_dataset, named):
+            advice = f"the nearest is {nearest(name, named)!r}" if named else "there are none"
+            raise SetupError(Fault("--dataset", "unknown dataset", f"found {name!r}; {advice}"))
+    return {name for name in datasets if not plain or plain_dataset(name) in plain}
 
 
 def unranked_for(error: SubmissionError) -> Unranked:
@@ -143,7 +181,7 @@ def _columns(
 
 
 def _missing(gathered: Gathered, cases: list[Case], metrics: list[str]) -> Unranked:
-    labels = ["/".join(filter(None, (case.dataset, case.name))) or "the mean" for case in cases]
+    labels = [case.label for case in cases]
     detail = (
         f"expected a finite score in {' and '.join(metrics)} for every case and plane in the table"
     )
@@ -159,42 +197,72 @@ def _require_entries(ranked: Sequence[str], unranked: Mapping[str, Unranked]) ->
         raise SubmissionError(*(Fault(n, "not ranked", it.reason) for n, it in unranked.items()))
 
 
+def _gaps(
+    gathered: Gathered, entry: str, cases: list[Case], is_scored: list[bool], rank_by: list[str]
+) -> dict[str, Unranked]:
+    """The datasets in which an entry lacks any case, and why."""
+    lacking = defaultdict(list)
+    for case, has_score in zip(cases, is_scored, strict=True):
+        if not has_score:
+            lacking[case.dataset].append(case)
+    entered = {case.dataset for case in gathered.rows[entry]} if lacking else set()
+    return {
+        dataset: gathered.gaps.get((entry, dataset))
+        or (_missing(gathered, own, rank_by) if dataset in entered else NOT_ENTERED)
+        for dataset, own in lacking.items()
+    }
+
+
 def table_of(gathered: Gathered, choices: Choices, notes: list[str]) -> Scores:
-    """The table of the entries that have every case. The order of the rows does not matter."""
+    """The table of the entries that have every case of at least one dataset.
+
+    A dataset counts whole or not at all, or leaving out its hard cases would raise a mean. The
+    order of the rows does not matter.
+    """
     _require_entries(list(gathered.rows), gathered.unranked)
     gathered.void_partial_cases()
     columns, rank_by = _columns(gathered, choices, notes)
     cases = sorted(set().union(*gathered.rows.values()), key=lambda it: (it.dataset, it.origin, it))
     deciding = [gathered.metrics.index(name) for name in rank_by]
-    gap, unranked, complete = [np.nan] * len(gathered.metrics), dict(gathered.unranked), {}
+    blank, unranked = [np.nan] * len(gathered.metrics), dict(gathered.unranked)
+    tables, gaps = {}, dict[tuple[str, str], Unranked]()
+    is_whole = np.ones(len(gathered.metrics), bool)
     for entry, rows in sorted(gathered.rows.items()):
-        own = np.array([rows.get(case, gap) for case in cases], float)
+        own = np.array([rows.get(case, blank) for case in cases], float).reshape(-1, len(blank))
         own[np.abs(own) > _LARGEST_SCORE] = np.nan
-        if lacking := np.flatnonzero(~np.isfinite(own[:, deciding]).all(axis=1)).tolist():
-            unranked[entry] = _missing(gathered, [cases[at] for at in lacking], rank_by)
+        is_scored = np.isfinite(own[:, deciding]).all(axis=1).tolist()
+        lacking = _gaps(gathered, entry, cases, is_scored, rank_by)
+        counts = np.array([case.dataset not in lacking for case in cases], bool)
+        if counts.any():
+            is_whole &= np.isfinite(own[counts]).all(axis=0)
+            tables[entry] = np.where(counts[:, None], own, np.nan)
+            gaps |= {(entry, dataset): why for dataset, why in lacking.items()}
         else:
-            complete[entry] = own
-    _require_entries(list(complete), unranked)
-    values = np.array(list(complete.values()))
-    is_whole = dict(zip(gathered.metrics, np.isfinite(values).all(axis=(0, 1)), strict=True))
-    if partial := [name for name in columns if not is_whole[name]]:
+            unranked[entry] = next(
+                (it for it in lacking.values() if it != NOT_ENTERED), NOT_ENTERED
+            )
+    _require_entries(list(tables), unranked)
+    if partial := [name for name in columns if not is_whole[gathered.metrics.index(name)]]:
         notes.append(f"left out, since some entries lack scores in them: {some_of(partial)}")
-    columns = {name: column for name, column in columns.items() if is_whole[name]}
+    columns = {name: column for name, column in columns.items() if name not in partial}
     kept = [gathered.metrics.index(name) for name in columns]
     frames: dict[str, Floats] = {}
     scores = Scores(
-        list(complete),
+        list(tables),
         cases,
         columns,
-        np.ascontiguousarray(values[:, :, kept]),
+        np.ascontiguousarray(np.array(list(tables.values()))[:, :, kept]),
         rank_by,
         frames,
         dict(sorted(unranked.items())),
         gathered.signature,
         gathered.targets,
+        gaps,
     )
     for dataset, (first, *others) in scores.datasets.items():
-        stacks = [gathered.frames.get((entry, cases[first]), np.empty(0)) for entry in complete]
-        if not others and len(set(map(len, stacks))) == 1 and len(stacks[0]) > 1:
-            frames[dataset] = np.array(stacks)[:, :, kept]
+        entries = [entry for entry in tables if (entry, dataset) not in gaps]
+        stacks = {it: gathered.frames.get((it, cases[first]), np.empty(0)) for it in entries}
+        if not others and len(lengths := set(map(len, stacks.values()))) == 1 < max(lengths):
+            absent = np.full((*lengths, len(blank)), np.nan)
+            frames[dataset] = np.array([stacks.get(it, absent) for it in tables])[:, :, kept]
     return scores

@@ -15,6 +15,7 @@ from denoise_score.arrays import Floats
 from denoise_score.outputs.page import render
 from denoise_score.ranking.boards import Board
 from denoise_score.ranking.ranks import ALPHA, ranks_of
+from denoise_score.ranking.units import design_of
 
 CHARTS = ("scores", "ranks", "significance", "differences", "methods")
 _LONGEST_NAME = 44
@@ -59,10 +60,10 @@ def _width(text: str) -> int:
 def _boxes(board: Board) -> dict[str, Any]:
     """Each entry's extremes and quartiles, of the ranking metric or of the metrics' mean rank."""
     metrics = {name: board.scores.columns[name] for name in board.scores.rank_by}
-    parts = board.design.parts
+    parts = design_of(board.shown, board.scores.rank_by).parts
     if len(parts) > 1:  # the frames of one stack would outnumber the other datasets' cases
         at = [list(board.scores.columns).index(name) for name in metrics]
-        values = list(board.scores.values[:, :, at].transpose(2, 0, 1))
+        values = list(board.shown.values[:, :, at].transpose(2, 0, 1))
     else:
         values = list(parts[0].values.values())
     pooled, heading = values[0], next(iter(metrics.values())).heading
@@ -80,17 +81,22 @@ def _boxes(board: Board) -> dict[str, Any]:
 def _panels(board: Board) -> dict[str, Any]:
     """For each metric, the first entry's mean minus each entry's, between the interval's ends."""
     panels = []
-    for name, leads in board.differences.items():
-        gaps = board.scores.means[name][0] - board.scores.means[name]
-        marks = np.column_stack([leads.low, gaps, leads.high] if leads else [gaps] * 3)
+    for name, own in board.shown_differences.items():
+        spans = [[gap] * 3 if low is None else [low, gap, high] for gap, low, high in own]
+        marks = np.array([[0.0] * 3, *spans])
         panels.append((board.scores.columns[name], marks.tolist(), _axis(marks, _PANEL_WIDTH)))
     return {"panels": panels}
 
 
 def chart(name: str, board: Board) -> str:
-    """One of `CHARTS` for a board. If the cases are too few for it, it says so."""
-    labels = [_label(entry) for entry in board.scores.entries]
-    more = {"scores": _boxes, "differences": _panels}.get(name, lambda _: {})(board)
-    left = max(map(_width, labels)) + 44
+    """One of `CHARTS` for a board. If the cases or the entries are too few for it, it says so.
+
+    Baselines take no rank, so they are only in the charts of scores and of differences.
+    """
+    name = name if board.scores.entries else "empty"
+    drawing = {"scores": _boxes, "differences": _panels}.get(name)
+    entries = (board.shown if drawing else board.scores).entries
+    labels, more = [_label(board.label(it)) for it in entries], drawing(board) if drawing else {}
+    left = max(map(_width, labels), default=0) + 44
     values = {"labels": labels, "left": left, "label": _label, "width_of": _width, "alpha": ALPHA}
     return render("chart.svg", name=name, board=board, **values, **more)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from denoise_score.ranking.boards import Board
+from denoise_score.ranking.boards import Board, Difference
 from denoise_score.ranking.ranks import ranks_of
 from denoise_score.ranking.verdict import amount
 
@@ -61,61 +61,75 @@ def _signed(text: str) -> str:
 
 
 def _means(board: Board, metric: str, entries: Sequence[str]) -> list[Cell]:
-    scores, column = board.scores, board.scores.columns[metric]
-    ranks, cells = ranks_of(column.sign * scores.means[metric]), {}
+    """Each entry's mean, or a dash if it is not on this board. A baseline is never the best."""
+    scores, column = board.shown, board.scores.columns[metric]
+    ranks, cells = ranks_of(column.sign * board.scores.means[metric]), {}
     for at, entry in enumerate(scores.entries):
         text = column.format(scores.means[metric][at])
         if scores.has_cases and len(scores.cases) > 1:
             text += f" ± {column.format(scores.deviations[metric][at])}"
-        cells[entry] = Cell(_signed(text), ranks[at] == 1)
-    return [cells[entry] for entry in entries]
+        cells[entry] = Cell(_signed(text), at < len(ranks) and ranks[at] == 1)
+    return [cells.get(entry, Cell("-")) for entry in entries]
 
 
 def _score_tables(boards: list[Board]) -> Iterator[PaperTable]:
     overall, *others = boards
-    entries, columns = overall.scores.entries, overall.scores.columns
+    entries, columns = overall.shown.entries, overall.scores.columns
     spread = " ± standard deviation over the cases" if overall.scores.has_cases else ""
     weights = " Datasets weigh alike in the mean." if others else ""
     means = [(column.heading, _means(overall, name, entries)) for name, column in columns.items()]
-    yield PaperTable(f"Mean{spread}, with the best in bold.{weights}", entries, means)
+    caption = f"Mean{spread}, with the best in bold.{weights}"
+    yield PaperTable(caption, list(map(overall.label, entries)), means)
+    labels = {it: board.label(it) for board in boards for it in board.scores.entries}
+    labels |= {it: board.label(it) for board in boards for it in board.baselines}
     for name, column in columns.items() if others else ():
         caption = f"{column.heading} by dataset: mean{spread}, with the best in bold."
-        yield PaperTable(
-            caption, entries, [(it.dataset, _means(it, name, entries)) for it in others]
-        )
+        means = [(board.dataset, _means(board, name, list(labels))) for board in others]
+        yield PaperTable(caption, list(labels.values()), means)
+
+
+def _difference_cell(found: Difference) -> Cell:
+    text = amount(found.difference)
+    if found.low is not None and found.high is not None:
+        text += f" ({amount(found.low)} to {amount(found.high)})"
+    return Cell(_signed(text))
 
 
 def _difference_table(board: Board) -> PaperTable:
-    first, *others = board.scores.entries
-    columns = []
-    for name, leads in board.differences.items():
-        means, cells = board.scores.means[name], []
-        for at in range(1, len(means)):
-            text = amount(means[0] - means[at])
-            if leads:
-                text += f" ({amount(leads.low[at])} to {amount(leads.high[at])})"
-            cells.append(Cell(_signed(text)))
-        columns.append((board.scores.columns[name].heading, cells))
+    first, *others = board.shown.entries
+    columns = [
+        (board.scores.columns[name].heading, list(map(_difference_cell, own)))
+        for name, own in board.shown_differences.items()
+    ]
     caption = f"Paired differences: the mean of {first} minus that of each entry"
     if any(board.differences.values()):
         caption += ", with 95% intervals that are not adjusted for their number"
-    return PaperTable(f"{caption}.", others, columns)
+    return PaperTable(f"{caption}.", list(map(board.label, others)), columns)
+
+
+def _unranked_table(board: Board) -> PaperTable:
+    unranked = board.scores.unranked
+    causes = [Cell(why.cause, is_name=True) for why in unranked.values()]
+    caption = f"Not ranked{' overall' * (len(board.scores.datasets) > 1)}."
+    return PaperTable(caption, list(map(board.label, unranked)), [("Why", causes)])
 
 
 def _rank_table(board: Board, ranks: Mapping[str, Sequence[int]]) -> PaperTable:
     titles = " and ".join(board.scores.columns[name].title for name in board.scores.rank_by)
     columns = [(name, [Cell(str(it), it == 1) for it in own]) for name, own in ranks.items()]
-    return PaperTable(f"Ranks by {titles} under each method.", board.scores.entries, columns)
+    labels = list(map(board.label, board.scores.entries))
+    return PaperTable(f"Ranks by {titles} under each method.", labels, columns)
 
 
 def paper_tables(boards: list[Board]) -> list[PaperTable]:
-    """The means by metric and by dataset, the paired differences, and the ranks by method."""
+    """The means by metric and dataset, the differences, the ranks by method, and the unranked."""
     overall = boards[0]
     tables = [part for it in _score_tables(boards) for part in _split(it, _MOST_SCORE_COLUMNS)]
-    if len(overall.ranks) > 1:
+    if overall.scores.entries:
         tables += _split(_difference_table(overall), _MOST_DIFFERENCE_COLUMNS)
     ranks = {name: own.tolist() for name, own in overall.ranks_by_method.items()}
-    return [*tables, _rank_table(overall, ranks)]
+    tables += _rank_table(overall, ranks), _unranked_table(overall)
+    return [table for table in tables if table.entries]
 
 
 def _rows(table: PaperTable) -> list[list[Cell]]:

@@ -7,7 +7,10 @@ from denoise_score.ranking.table import BY_FRAME, Scores
 
 
 def scores_csv(scores: Scores) -> str:
-    """One row for each entry and case, at full precision, and one for each unranked entry."""
+    """One row for each entry and case, at full precision, and one for each unranked entry.
+
+    The rows of a dataset that an entry does not cover have no scores, and say why.
+    """
     lower = [name for name, column in scores.columns.items() if column.sign < 0]
     facts = {
         "rank_by": "|".join(scores.rank_by),
@@ -18,7 +21,7 @@ def scores_csv(scores: Scores) -> str:
     facts = {name: fact for name, fact in facts.items() if fact}
     by_frame = [name + BY_FRAME for name in scores.columns if scores.frames]
     columns = ["entry", "dataset", "case", "group", *scores.columns, *by_frame, *facts]
-    columns += ["cause", "reason"] * bool(scores.unranked)
+    columns += ["cause", "reason"] * bool(scores.unranked or scores.gaps)
     lines, cases = [csv_line(columns)], [csv_line(case) for case in scores.cases]
     empty = "," * (len(columns) - 4 - len(scores.columns) - len(by_frame))
     for at, entry in enumerate(scores.entries):
@@ -27,6 +30,9 @@ def scores_csv(scores: Scores) -> str:
         # The facts stand once for each entry, so that rows pasted in from another run show.
         name, rest = csv_line([entry]), f",{csv_line(facts.values())}{empty[len(facts) :]}"
         for case, text, values in zip(scores.cases, cases, numbers, strict=True):
+            if why := scores.gaps.get((entry, case.dataset)):
+                lines.append(csv_line([entry, *case, *[None] * (len(columns) - 6), *why[:2]]))
+                continue
             frames = "," * len(by_frame)
             if case.dataset in scores.frames:
                 series = scores.frames[case.dataset][at].T.tolist()
@@ -34,5 +40,5 @@ def scores_csv(scores: Scores) -> str:
             lines.append(f"{name},{text},{values}{frames}{rest}")
             rest = empty
     gap = [None] * (len(columns) - 3)
-    lines += [csv_line([name, *gap, *why]) for name, why in scores.unranked.items()]
+    lines += [csv_line([name, *gap, *why[:2]]) for name, why in scores.unranked.items()]
     return "\r\n".join([*lines, ""])

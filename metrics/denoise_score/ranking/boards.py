@@ -1,5 +1,6 @@
 """A board: the order of the entries, and how much of that order the scores prove."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -30,6 +31,22 @@ def _suffices(design: Design, fewest_units: int) -> bool:
     return shows_spread and design.count >= fewest_units and design.observations >= FEWEST_CASES
 
 
+def _differences(scores: Scores) -> dict[str, Leads | None]:
+    designs = {name: design_of(scores, [name]) for name in scores.columns}
+    return {
+        name: PairedTests(own, name).leads_of(0) if _suffices(own, FEWEST_BLOCKS) else None
+        for name, own in designs.items()
+    }
+
+
+class Difference(NamedTuple):
+    """The first entry's mean minus another's, and the ends of its 95% interval if it has one."""
+
+    difference: float
+    low: float | None = None
+    high: float | None = None
+
+
 class Stability(NamedTuple):
     """What the bootstrap finds.
 
@@ -50,18 +67,48 @@ class Board:
 
     The entries of `scores`, and all arrays, are in the order of rank. What is None on a board
     cannot be known, because the cases are too few.
+
+    Attributes:
+        scores: Of the entries that compete. No rank or test depends on any others.
+        with_baselines: The same table with the baselines added at its end, if there are any.
+        teams: The team of each entry that has one, or None if there is no roster.
     """
 
     scores: Scores
     scheme: Scheme
     dataset: str
+    with_baselines: Scores | None = None
+    teams: Mapping[str, str] | None = None
 
     @classmethod
     def of(cls, scores: Scores, scheme: Scheme, dataset: str = "") -> "Board":
-        """Rank a table that has at least one entry. Tied entries are listed by name."""
+        """Rank a table. Tied entries are listed by name."""
         ranks = cls(scores, scheme, dataset).ranks
         order = sorted(range(len(ranks)), key=lambda at: (ranks[at], scores.entries[at]))
-        return cls(scores.in_order(order), scheme, dataset)
+        return cls(scores.of_entries([scores.entries[at] for at in order]), scheme, dataset)
+
+    @property
+    def shown(self) -> Scores:
+        """The table of the ranked entries and then the baselines."""
+        return self.with_baselines or self.scores
+
+    @property
+    def baselines(self) -> list[str]:
+        """The entries that are shown, but do not compete."""
+        return list(self.shown.entries[len(self.scores.entries) :])
+
+    @cached_property
+    def baseline_scores(self) -> list[float | None]:
+        """Each baseline's `standing`, or None where that is made of ranks or wins."""
+        if not self.baselines or self.standing.is_relative:
+            return [None] * len(self.baselines)
+        alone = Board(self.shown.of_entries(self.baselines), self.scheme, self.dataset)
+        return list(alone.standing.values[0].tolist())
+
+    def label(self, entry: str) -> str:
+        """An entry's name, with its team or the word "baseline" in brackets."""
+        remark = "baseline" if entry in self.baselines else (self.teams or {}).get(entry, entry)
+        return entry if remark == entry else f"{entry} ({remark})"
 
     @cached_property
     def design(self) -> Design:
@@ -92,7 +139,7 @@ class Board:
     @cached_property
     def is_tested(self) -> bool:
         """Whether there are enough cases for tests and intervals."""
-        return _suffices(self.design, self.fewest_units)
+        return bool(self.scores.entries) and _suffices(self.design, self.fewest_units)
 
     @cached_property
     def _drawn(self) -> Standing:
@@ -154,11 +201,24 @@ class Board:
     @cached_property
     def differences(self) -> dict[str, Leads | None]:
         """For each metric, the first entry's mean minus each entry's, by paired t-tests."""
-        designs = {name: design_of(self.scores, [name]) for name in self.scores.columns}
-        return {
-            name: PairedTests(own, name).leads_of(0) if _suffices(own, FEWEST_BLOCKS) else None
-            for name, own in designs.items()
-        }
+        return _differences(self.scores)
+
+    @cached_property
+    def shown_differences(self) -> dict[str, list[Difference]]:
+        """For each metric, the difference to each entry of `shown` behind the first."""
+        found: dict[str, list[Difference]] = {name: [] for name in self.scores.columns}
+        if not self.scores.entries:
+            return found
+        tables = [(self.scores, self.differences)]
+        if self.baselines:
+            versus = self.shown.of_entries([self.scores.entries[0], *self.baselines])
+            tables.append((versus, _differences(versus)))
+        for scores, differences in tables:
+            for name, leads in differences.items():
+                gaps = scores.means[name][0] - scores.means[name]
+                marks = np.column_stack([gaps, leads.low, leads.high] if leads else [gaps])
+                found[name] += [Difference(*own) for own in marks[1:].tolist()]
+        return found
 
     @cached_property
     def ranks_by_method(self) -> dict[str, Indices]:
@@ -175,10 +235,3 @@ class Board:
             else standing_of(self.design, metrics, it).ranks[0]
             for name, it in schemes.items()
         }
-
-
-def boards_of(scores: Scores, scheme: Scheme) -> list[Board]:
-    """The overall board and then, if there are several datasets, one for each."""
-    names = list(scores.datasets) if len(scores.datasets) > 1 else []
-    own = [Board.of(scores.of_dataset(name), scheme, name) for name in names]
-    return [Board.of(scores, scheme), *own]

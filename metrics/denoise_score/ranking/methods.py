@@ -14,6 +14,7 @@ from denoise_score.ranking.units import Design, Observations
 from denoise_score.ranking.wilcoxon import z_scores
 
 OVERALLS = ("mean", "mean-rank")
+PER_TEAM = ("best", "last")
 
 
 def _mean(merits: Floats, part: Observations, draws: Draws | None) -> Floats:
@@ -84,10 +85,15 @@ class Scheme(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """What entries are ranked by: numbers by draw and entry, and what they are."""
+    """What entries are ranked by: numbers by draw and entry, and what they are.
+
+    Attributes:
+        is_relative: Whether an entry's number depends on the other entries, as a rank does.
+    """
 
     column: Column
     values: Floats
+    is_relative: bool = True
 
     @property
     def ranks(self) -> Indices:
@@ -114,7 +120,8 @@ def standing_of(
             for it in parts
         ]
         column = (method.column or metric)._replace(title=method.title.format(metric.title))
-        return Standing(column, np.mean(summaries, axis=0) * (1 if method.column else metric.sign))
+        values = np.mean(summaries, axis=0) * (1 if method.column else metric.sign)
+        return Standing(column, values, method.column is not None)
 
     def by_all_metrics(parts: list[Observations]) -> Standing:
         standings = [by_metric(parts, *metric) for metric in metrics.items()]

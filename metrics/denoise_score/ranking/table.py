@@ -46,6 +46,11 @@ class Case(NamedTuple):
     group: str = ""
 
     @property
+    def label(self) -> str:
+        """What messages call it."""
+        return "/".join(filter(None, (self.dataset, self.name))) or "the mean"
+
+    @property
     def origin(self) -> tuple[str, int]:
         """The file and the place in it: ("stack", 3) for "stack[3]", and else the name and -1."""
         split = re.fullmatch(r"(.*)\[(\d{1,9})\]", self.name, re.DOTALL)
@@ -53,10 +58,19 @@ class Case(NamedTuple):
 
 
 class Unranked(NamedTuple):
-    """Why an entry is not ranked. `cause` names no case and can be published, unlike `reason`."""
+    """Why an entry is not ranked.
+
+    Attributes:
+        cause: It can be published, unlike `reason`, which may name cases.
+        status: "disqualified", "late" or "superseded", if the roster is why.
+    """
 
     cause: str
     reason: str
+    status: str = ""
+
+
+NOT_ENTERED = Unranked("not entered", "not entered")  # in a dataset of which it has no case
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +80,14 @@ class Scores:
     Attributes:
         cases: Those that were split from one file are in the file's order.
         columns: The metrics, by name.
-        values: By entry, case and metric. All are finite.
+        values: By entry, case and metric. All are finite, except in `gaps`.
         rank_by: The names of the metrics that decide the order.
         frames: For a dataset that is one stack, scores by entry, frame and metric. NaN marks a
             frame that is left out.
         unranked: The entries that have no place in `values`.
         signature: The rules under which the scores were made, if known.
         targets: A digest of the targets, if known.
+        gaps: By entry and dataset, why it has no scores there. No board's entries have any.
     """
 
     entries: Sequence[str]
@@ -84,6 +99,7 @@ class Scores:
     unranked: Mapping[str, Unranked] = field(default_factory=dict)
     signature: str | None = None
     targets: str | None = None
+    gaps: Mapping[tuple[str, str], Unranked] = field(default_factory=dict)
 
     @functools.cached_property
     def datasets(self) -> dict[str, list[int]]:
@@ -116,11 +132,9 @@ class Scores:
         cases = [self.cases[at] for at in own]
         return replace(self, cases=cases, values=self.values[:, own], frames=frames)
 
-    def in_order(self, order: Sequence[int]) -> "Scores":
-        """The table with its entries in another order."""
-        return replace(
-            self,
-            entries=[self.entries[at] for at in order],
-            values=self.values[list(order)],
-            frames={name: own[list(order)] for name, own in self.frames.items()},
-        )
+    def of_entries(self, names: Sequence[str]) -> "Scores":
+        """The table of these entries alone, in this order."""
+        positions = {name: at for at, name in enumerate(self.entries)}
+        order = [positions[name] for name in names]
+        frames = {dataset: own[order] for dataset, own in self.frames.items()}
+        return replace(self, entries=list(names), values=self.values[order], frames=frames)

@@ -137,9 +137,26 @@ def _losses(board: Board) -> list[str]:
     return [f"{scores.entries[0]} loses on mean {_listed(losses)}."] if losses else []
 
 
+def _better_baselines(board: Board) -> list[str]:
+    """The baselines that have a better mean than the first entry, in the ranking metric."""
+    name, shown = board.scores.rank_by[0], board.shown
+    column = shown.columns[name]
+    ranks = dict(zip(shown.entries, ranks_of(column.sign * shown.means[name]), strict=True))
+    better = [it for it in board.baselines if ranks[it] < ranks[shown.entries[0]]]
+    if not better:
+        return []
+    baselines = f"baseline{'s' * (len(better) > 1)} {_listed(better)}"
+    return [f"In mean {column.title}, {shown.entries[0]} is behind the {baselines}."]
+
+
 def verdict_of(board: Board) -> str:
     """One sentence with the outcome and the lead, then the test, and then what qualifies it."""
-    if len(board.ranks) < 2:
-        return "With one ranked entry there is nothing to compare."
-    is_alone_in_front = board.ranks[1] > 1
-    return " ".join(_decision(board) + (_losses(board) if is_alone_in_front else []))
+    if not board.scores.entries:
+        if len(board.scores.datasets) > 1:
+            return "No competing entry covers every dataset, so there is no overall ranking."
+        return "No entry is ranked."
+    sentences = ["With one ranked entry there is nothing to compare."]
+    if len(board.ranks) > 1:
+        is_alone_in_front = board.ranks[1] > 1
+        sentences = _decision(board) + (_losses(board) if is_alone_in_front else [])
+    return " ".join(sentences + _better_baselines(board))

@@ -1,0 +1,117 @@
+"""Scores one entry on the datasets that it covers, and takes what the audit needs of its pixels."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from denoise_score.advice.hints import hints
+from denoise_score.entries.audit.sketches import sketches_of
+from denoise_score.entries.packing import Entry, on_disk, with_lone_file
+from denoise_score.entries.table import unranked_for
+from denoise_score.errors import Fault, SubmissionError
+from denoise_score.evaluation import evaluate
+from denoise_score.inputs.archive import is_zip
+from denoise_score.inputs.cases import Case
+from denoise_score.inputs.challenge import Challenge
+from denoise_score.inputs.listing import is_single, leaves_submission, real_path
+from denoise_score.inputs.submission import Submission
+from denoise_score.ranking.table import NOT_ENTERED
+from denoise_score.result import Result
+from denoise_score.scoring import Scorer
+
+# As the cache stores them:
+#   datasets: for each that the entry covers, "cases" by case and metric, "planes" by case, plane
+#       and metric, and "sketches"
+#   gaps: for each other dataset, why it has no scores there
+#   hints: the title and the text of each
+#   is_lasting: whether all this follows from the entry's own files, and so may be remembered
+EntryScores: TypeAlias = dict[str, Any]
+Outcome: TypeAlias = EntryScores | SubmissionError
+
+_NO_FILES = NOT_ENTERED._replace(reason="no file matches any of its cases")
+
+
+def cases_by_dataset(challenge: Challenge) -> dict[str, list[Case]]:
+    """The cases of each dataset, in the challenge's order."""
+    cases = defaultdict(list)
+    for case in challenge.cases:
+        cases[case.dataset].append(case)
+    return dict(cases)
+
+
+def _of_dataset(challenge: Challenge, dataset: str) -> Challenge:
+    """One dataset of a challenge, under the metrics that were settled for all."""
+    targets, found = challenge.targets, challenge.targets.found
+    found = replace(found, chosen=[it for it in found.chosen if it.dataset == dataset])
+    files = [it for it in targets.files if it.dataset == dataset]
+    cases = cases_by_dataset(challenge)[dataset]
+    return replace(challenge, targets=replace(targets, found=found, files=files), cases=cases)
+
+
+def _has_pixels_beside(header: Path, submission: Submission) -> bool:
+    """Whether an entry that is one image has a file of pixels, which must not be a rival's."""
+    data = {it.stack.data_file for it in submission.predictions.values()}
+    if any(it and it.with_suffix("") != real_path(header).with_suffix("") for it in data):
+        detail = f"other entries lie beside it, so expected its pixels in {header.stem}.raw"
+        raise SubmissionError(Fault(header.name, "path leaves the submission", detail))
+    return any(data)
+
+
+def _add_scores(
+    scores: EntryScores, path: Path, challenge: Challenge, scorer: Scorer, secret: str
+) -> None:
+    def examine(submission: Submission, result: Result) -> None:
+        if is_single(path) and not is_zip(path) and _has_pixels_beside(path, submission):
+            scores["is_lasting"] = False
+        for dataset, cases in cases_by_dataset(challenge).items():
+            own = [case for case in result.cases if case.dataset == dataset]
+            scores["datasets"][dataset] = {
+                "cases": [case.means for case in own],
+                "planes": [case.planes.tolist() for case in own],
+                "sketches": sketches_of(cases, submission, secret, scorer.workers),
+            }
+        found = hints(challenge, submission, result, scorer.workers)
+        scores["hints"] += [[advice.title, str(advice)] for advice in found]
+
+    evaluate(path, challenge, scorer, examine)
+
+
+def _score(path: Path, challenge: Challenge, scorer: Scorer, secret: str) -> EntryScores:
+    """The whole entry's scores or, if it has faults, those of each dataset that has none."""
+    scores: EntryScores = {"datasets": {}, "gaps": {}, "hints": [], "is_lasting": True}
+    datasets = cases_by_dataset(challenge)
+    try:
+        _add_scores(scores, path, challenge, scorer, secret)
+        return scores
+    except SubmissionError as error:
+        if len(datasets) == 1:
+            raise
+        faults = error.faults
+    # Other faults, such as a lack of memory, may be gone in the next run.
+    scores["is_lasting"] = all(fault.cause == "missing case" for fault in faults)
+    for dataset, cases in datasets.items():
+        labels = {case.target.label for case in cases}
+        missing = [it for it in faults if it.cause == "missing case" and it.subject in labels]
+        try:
+            # Alone, a dataset would take a file that is ambiguous among its namesakes in others.
+            if missing:
+                raise SubmissionError(*missing)
+            _add_scores(scores, path, _of_dataset(challenge, dataset), scorer, secret)
+        except SubmissionError as error:
+            is_absent = len(missing) == len(labels)
+            scores["gaps"][dataset] = _NO_FILES if is_absent else unranked_for(error)
+    if not (scores["datasets"] and scores["gaps"]):
+        raise SubmissionError(*faults)
+    return scores
+
+
+def score_entry(entry: Entry, challenge: Challenge, scorer: Scorer, secret: str) -> Outcome:
+    """One entry's scores, or the reason why it has none. `secret` seeds its sketches."""
+    if real_path(entry.path).is_relative_to(real_path(challenge.targets.found.path)):
+        return SubmissionError(leaves_submission("a link").of(entry.path.name))
+    try:
+        with on_disk(entry, challenge.targets) as path, with_lone_file(path, challenge) as pair:
+            return _score(*pair, scorer, secret)
+    except SubmissionError as error:
+        return SubmissionError(*error.faults)  # without the traceback, which holds pixels
