@@ -9,7 +9,7 @@ from pytest import approx
 
 import denoise_score
 from tests.contest import Contest, rank_scores, written
-from tests.helpers import run
+from tests.helpers import images, run, save
 
 
 @pytest.fixture
@@ -56,6 +56,7 @@ def test_leaving_out_a_case_costs_its_whole_dataset(contest, damage):
 
 def test_files_that_could_be_for_either_dataset_count_only_if_one_is_chosen(contest):
     shutil.move(contest.entries / "only_x/x", contest.entries / "flat")
+    save(contest.truth / "z/third.tif", images(24, 32)[0])
     contest.rank()
     assert "flat" not in str(orders(contest.document()))
     assert "remembered: 0" in contest.rank("--dataset", "X").err
