@@ -85,7 +85,6 @@ def test_with_one_target_an_entry_may_be_one_file_of_any_name(tmp_path, flags):
         contest.entries / "e.zip", {f"{UUID}.tif": enter("t.tif", 5).read_bytes(), "metadata": ""}
     )
     enter("t.tif", 6).rename(contest.entries / UUID)
-    enter("misnamed/stak.tif", 1)
     if flags:
         save(contest.truth / "y/other.tif", images(2, 24, 32)[0])
         enter("other.tif", 1)

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PurePath, PurePosixPath
 
-from denoise_score.entries.packing import Entry, has_uuid, members_of
+from denoise_score.entries.packing import Entry, members_of
 from denoise_score.errors import Fault, SetupError
 from denoise_score.inputs.archive import is_zip
 from denoise_score.inputs.challenge import Targets
 from denoise_score.inputs.listing import is_single, real_path
-from denoise_score.inputs.names import case_name, is_companion, is_image, is_junk, some_of
+from denoise_score.inputs.names import case_name, is_companion, is_image, is_junk, is_uuid, some_of
 
 _FAILED_DOWNLOADS = "failed.txt"  # Codabench lists in it what its bulk download lacks
 
@@ -19,7 +19,7 @@ def _in_folder(
 ) -> list[Path]:
     paths = sorted(real_path(folder).iterdir()) if folder.is_dir() else []
     paths = [path for path in paths if not is_junk(path.name) and path not in skipped]
-    images = [it for it in paths if takes_images and (is_image(it.name) or has_uuid(it.name))]
+    images = [it for it in paths if takes_images and (is_image(it.name) or is_uuid(it.name))]
     found = [path for path in paths if path.is_dir() or is_zip(path) or path in images]
     if not found:
         detail = (

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from denoise_score.advice.hints import hints
 from denoise_score.entries.audit.sketches import sketches_of
-from denoise_score.entries.packing import Entry, on_disk, with_lone_file
+from denoise_score.entries.packing import Entry, on_disk
 from denoise_score.entries.table import unranked_for
 from denoise_score.errors import Fault, SubmissionError
 from denoise_score.evaluation import evaluate
@@ -15,7 +15,7 @@ from denoise_score.inputs.archive import is_zip
 from denoise_score.inputs.cases import Case
 from denoise_score.inputs.challenge import Challenge
 from denoise_score.inputs.listing import is_single, leaves_submission, real_path
-from denoise_score.inputs.submission import Submission
+from denoise_score.inputs.submission import Submission, present_targets
 from denoise_score.ranking.table import NOT_ENTERED
 from denoise_score.result import Result
 from denoise_score.scoring import Scorer
@@ -90,17 +90,14 @@ def _score(path: Path, challenge: Challenge, scorer: Scorer, secret: str) -> Ent
         faults = error.faults
     # Other faults, such as a lack of memory, may be gone in the next run.
     scores["is_lasting"] = all(fault.cause == "missing case" for fault in faults)
-    for dataset, cases in datasets.items():
-        labels = {case.target.label for case in cases}
-        missing = [it for it in faults if it.cause == "missing case" and it.subject in labels]
+    # Alone, a dataset would also take files that could as well be another's.
+    entered = {target.dataset for target in present_targets(path, challenge.targets)}
+    scores["gaps"] = {dataset: _NO_FILES for dataset in datasets if dataset not in entered}
+    for dataset in [dataset for dataset in datasets if dataset in entered]:
         try:
-            # Alone, a dataset would take a file that is ambiguous among its namesakes in others.
-            if missing:
-                raise SubmissionError(*missing)
             _add_scores(scores, path, _of_dataset(challenge, dataset), scorer, secret)
         except SubmissionError as error:
-            is_absent = len(missing) == len(labels)
-            scores["gaps"][dataset] = _NO_FILES if is_absent else unranked_for(error)
+            scores["gaps"][dataset] = unranked_for(error)
     if not (scores["datasets"] and scores["gaps"]):
         raise SubmissionError(*faults)
     return scores
@@ -111,7 +108,7 @@ def score_entry(entry: Entry, challenge: Challenge, scorer: Scorer, secret: str)
     if real_path(entry.path).is_relative_to(real_path(challenge.targets.found.path)):
         return SubmissionError(leaves_submission("a link").of(entry.path.name))
     try:
-        with on_disk(entry, challenge.targets) as path, with_lone_file(path, challenge) as pair:
-            return _score(*pair, scorer, secret)
+        with on_disk(entry, challenge.targets) as path:
+            return _score(path, challenge, scorer, secret)
     except SubmissionError as error:
         return SubmissionError(*error.faults)  # without the traceback, which holds pixels

@@ -1,7 +1,6 @@
-"""Entries as platforms export them: inside a zip of zips, or as a lone file with no case's name."""
+"""Entries that lie in a zip of zips, as in Codabench's bulk download."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +9,8 @@ from typing import NamedTuple
 from denoise_score import limits
 from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
-from denoise_score.inputs.archive import Archive, is_zip, open_archive
-from denoise_score.inputs.challenge import Challenge, Targets
-from denoise_score.inputs.listing import File, is_single, list_files
-from denoise_score.inputs.names import case_name, fold, is_archive, is_companion
-
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+from denoise_score.inputs.archive import open_archive
+from denoise_score.inputs.challenge import Targets
 
 
 class Entry(NamedTuple):
@@ -23,11 +18,6 @@ class Entry(NamedTuple):
 
     path: Path
     member: str = ""
-
-
-def has_uuid(name: str) -> bool:
-    """Whether a name is as Grand Challenge gives an output: a UUID, with or without a suffix."""
-    return bool(_UUID.fullmatch(case_name(name)))
 
 
 def _budget(targets: Targets) -> limits.Budget:
@@ -49,20 +39,6 @@ def members_of(path: Path, targets: Targets) -> list[str]:
     return [file.label for file in files]
 
 
-def _unpacked(archive: Archive, file: File, name: str) -> Path:
-    if refusal := archive.unpack([file.path], Workers()).get(file.path):
-        raise refusal
-    return file.path.rename(archive.folder / name)
-
-
-@contextlib.contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except RefusedError as refusal:
-        raise SubmissionError(refusal.of(name)) from refusal
-
-
 @contextlib.contextmanager
 def on_disk(entry: Entry, targets: Targets) -> Iterator[Path]:
     """The entry's own path. A member is unpacked alone, and is removed again at the end."""
@@ -70,45 +46,13 @@ def on_disk(entry: Entry, targets: Targets) -> Iterator[Path]:
         yield entry.path
         return
     with contextlib.ExitStack() as cleanup:
-        with _blaming(entry.member):
+        try:
             archive = cleanup.enter_context(open_archive(entry.path, _budget(targets)))
             file = next((it for it in archive.files([]) if it.label == entry.member), None)
             if not file:
                 raise RefusedError("not found", "the zip has changed; run again")
-            path = _unpacked(archive, file, "entry.zip")
-        yield path
-
-
-def _lone_file(path: Path, targets: Targets, cleanup: contextlib.ExitStack) -> Path | None:
-    """The one file of a folder or zip, if it holds no other and that is named by a UUID."""
-    faults: list[Fault] = []
-    budget = _budget(targets)
-    archive = cleanup.enter_context(open_archive(path, budget)) if is_zip(path) else None
-    files = (
-        archive.files(faults)
-        if archive
-        else list_files(path, faults, targets.boundary(path), budget.most(limits.ENTRIES))
-    )
-    files = [file for file in files if not is_companion(file.name)]
-    if faults or len(files) != 1 or not has_uuid(files[0].name):
-        return None
-    return _unpacked(archive, files[0], files[0].name) if archive else files[0].path
-
-
-@contextlib.contextmanager
-def with_lone_file(path: Path, challenge: Challenge) -> Iterator[tuple[Path, Challenge]]:
-    """What to score, and against what. A lone file is for the only target, whatever its name."""
-    targets, found = challenge.targets, challenge.targets.found
-    with contextlib.ExitStack() as cleanup:
-        lone = None
-        if len(targets.files) == 1 and (is_zip(path) or not is_single(path)):
-            with contextlib.suppress(RefusedError):  # scoring will say what is wrong
-                lone = _lone_file(path, targets, cleanup)
-        elif len(targets.files) == 1 and not is_archive(path.name):
-            # A file that is named after another dataset's target is not meant for this one.
-            is_claimed = any(fold(it.name) == fold(case_name(path.name)) for it in found.targets)
-            lone = None if is_claimed else path
-        if lone and not is_single(found.path):
-            # A ground truth that is one file takes a prediction of any name.
-            found = replace(found, path=found.path.joinpath(*found.chosen[0].file.parts))
-        yield lone or path, replace(challenge, targets=replace(targets, found=found))
+            if refusal := archive.unpack([file.path], Workers()).get(file.path):
+                raise refusal
+        except RefusedError as error:
+            raise SubmissionError(error.of(entry.member)) from error
+        yield file.path.rename(archive.folder / "entry.zip")
