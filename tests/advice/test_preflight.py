@@ -31,6 +31,13 @@ def ring(planes):
     return ndimage.convolve(planes.astype(float), weights)
 
 
+def test_a_blind_spot_does_not_hide_how_far_a_shift_goes():
+    noisy = TARGET + np.random.default_rng(0).normal(0, 15, TARGET.shape)
+    (warning,) = warnings_on([noisy], [np.roll(ring(noisy), 1, -1)]).values()
+    assert "off by +0 pixels in Y and +1 in X" in warning.evidence
+    assert "3 of 3" in warning.evidence
+
+
 @pytest.mark.parametrize("side", [24, 64, 200])
 def test_honest_denoisers_get_no_warning(side):
     denoisers = [ring, lambda y: demo.blur(y, 3), lambda y: ndimage.uniform_filter(y, (1, 2, 2))]

@@ -145,6 +145,7 @@ def test_a_large_plane_is_shown_whole_and_its_worst_tiles_fill_the_room(monkeypa
     tops = re.findall(r'data-top="(\d+)"', figure(page, "Target"))
     assert tops[:4] == ["0"] * 4
     assert len(tops) < 16
+    assert 'data-landing="128 ' in page
     assert len(page) < 1_500_000
 
 

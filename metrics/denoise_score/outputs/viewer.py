@@ -66,6 +66,14 @@ class View:
     waiting: list[_Tile]
     promised: int
 
+    @property
+    def landing(self) -> tuple[int, int] | None:
+        """If only some tiles are in the page, the middle of the first: a place with true pixels."""
+        tiles, sides = self.pictures[0].tiles, self.pick.case.target.stack.sides
+        if not 0 < len(tiles) < math.prod(math.ceil(side / _TILE_SIDE) for side in sides):
+            return None
+        return tiles[0][0] + _TILE_SIDE // 2, tiles[0][1] + _TILE_SIDE // 2
+
 
 def pixels_of(pick: PickedPlane) -> int:
     """How many pixels the plane has."""

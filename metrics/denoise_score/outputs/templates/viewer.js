@@ -102,6 +102,11 @@
     });
   }
 
+  function zoomToTruePixels() {
+    if (!camera.zoom && plane.dataset.landing) [camera.y, camera.x] = plane.dataset.landing.split(" ").map(Number);
+    camera.zoom = 1;
+  }
+
   function pan(right, down) {
     camera.x += right / zoom();
     camera.y += down / zoom();
@@ -158,7 +163,7 @@
     "=": () => zoomBy(2),
     "-": () => zoomBy(0.5),
     0: () => (camera.zoom = 0),
-    1: () => (camera.zoom = 1),
+    1: zoomToTruePixels,
     f: () => setFlipping(!isFlipping()),
     " ": flip,
     "[": () => turn(-1),
