@@ -68,6 +68,12 @@ def test_a_cast_to_int16_is_wrapped_and_not_inverted():
         assert list(hints_on([target.astype(np.uint16)], [stored])) == ["wrapped around"]
 
 
+def test_one_wrapped_pixel_is_found():
+    target = put(TARGET * 100, (5, 5), 40000)
+    noisy = np.random.default_rng(0).normal(target, 300).astype(np.uint16)
+    assert list(hints_on([target], [noisy.astype(np.int16)])) == ["wrapped around"]
+
+
 def test_the_gap_in_a_hint_is_that_between_the_scores():
     psnr, si_psnr = scored([TARGET], [GOOD * 1.5])[2].cases[0].means
     assert f"about {si_psnr - psnr:.0f} dB" in hints_on([TARGET], [GOOD * 1.5])[SCALE].evidence

@@ -28,6 +28,7 @@ _BLANK_SHARE = 0.005
 _FEWEST_PIXELS = 8
 # Each is in units of the mean squared error elsewhere.
 _CLIPPED_ERROR, _BLANK_ERROR, _BLANK_LINES_ERROR = 2, 4, 1.5
+_LEFT_BY_UNWRAPPING = {2**8: 0.1, 2**16: 0.5}  # of the error; noise alone can reach 256
 _STRIPE_SHARE = 0.75
 _WIDEST_STRIPE = 16
 
@@ -51,9 +52,11 @@ def _folded(x: Plane, y: Plane, period: int) -> Floats:
 
 
 def wrapped(pair: Pair) -> Mend | None:
-    """Found if nearly all the error is in multiples of 256 or 65,536, as after a bad cast."""
-    for period in (2**8, 2**16) if pair.samples[0].size else ():
-        most = min(pair.moments.squared_error / 10, scatter(pair.moments) / 4, period**2 / 24)
+    """Found if most of the error is in multiples of 256 or 65,536, as after a bad cast."""
+    for period, share_left in _LEFT_BY_UNWRAPPING.items() if pair.samples[0].size else ():
+        most = min(
+            share_left * pair.moments.squared_error, scatter(pair.moments) / 2, period**2 / 24
+        )
         if np.mean(_folded(*pair.samples, period) ** 2) >= most:
             continue
         values = pair.values(pair.y)

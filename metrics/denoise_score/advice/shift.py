@@ -12,7 +12,7 @@ from denoise_score.arrays import Plane
 _FARTHEST = 32
 _WINDOW_SIDE = 256
 _LEAST_SIDE = 12
-_BLUR = 2.0  # pixels; enough to fill the dip that a blind-spot network leaves at no shift
+_BLUR = 2.0  # pixels; finer detail is mostly noise
 _LEAST_Z = 5
 _LEAST_LEAD = 0.15  # a parabola with its peak at 0.7 of a step
 
