@@ -300,7 +300,7 @@ def hdf5_chunks_of_one_pixel():
 
 @costly("hdf5", SCORED)
 def as_many_hdf5_chunks_as_allowed():
-    return _hdf5(chunks=(4, 4))
+    return _hdf5(chunks=(4, 4), compression=None)
 
 
 @costly("hdf5", LIMIT)

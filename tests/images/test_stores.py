@@ -14,7 +14,7 @@ import numcodecs
 import numpy as np
 import pytest
 import zarr
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from zarr.codecs import BloscCodec, BytesCodec, Crc32cCodec, GzipCodec, ShardingCodec
 
@@ -22,7 +22,7 @@ from denoise_score.errors import RefusedError
 from denoise_score.images import blocks, formats
 from denoise_score.images.formats import chunks, codecs, images_in, open_stack
 from denoise_score.images.stack import Unopened
-from tests.helpers import images, save, zip_of
+from tests.helpers import images, run, save, zip_of
 from tests.stores import edit_json, files_of, read, save_hdf5, save_mrc, save_ome_zarr, save_zarr
 
 INTEGERS, VALUES = images(3, 20, 30)
@@ -212,6 +212,8 @@ def test_labels_that_contradict_the_targets(bench):
     assert bench.evaluate().code == 0
 
 
+@example([(3, 2), (5, 2), (3, 2), (4, 3), (5, 2)], False)
+@example([(3, 2), (5, 2), (3, 2), (4, 3), (5, 2)], True)
 @given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 7)), max_size=5), st.booleans())
 def test_any_grid_gives_its_planes_and_decodes_each_chunk_once(axes, on_disk):
     shape, chunk = tuple(it[0] for it in axes), tuple(it[1] for it in axes)
@@ -252,6 +254,16 @@ def test_threads_decode_each_chunk_once_and_keep_little(tmp_path, monkeypatch, c
     tracemalloc.stop()
     assert len(offsets) == len(set(offsets))
     assert peak < values.nbytes / 5 + 3 * 8 * math.prod(chunk)
+
+
+def test_scoring_decodes_each_chunk_once(bench, monkeypatch):
+    save(bench.truth / "a.npy", INTEGERS)
+    save_zarr(bench.submission / "a.zarr", VALUES, chunks=CHUNK)
+    paths, read_chunk = [], codecs.read_chunk
+    monkeypatch.setattr(codecs, "read_chunk", lambda *it: paths.append(it[0]) or read_chunk(*it))
+    places = "--input", bench.submission, "--ground-truth", bench.truth, "--output", bench.output
+    assert run(*places).code == 0
+    assert len(paths) == len(set(paths)) == 8
 
 
 def test_blocks_in_memory_do_not_push_out_one_on_disk(monkeypatch):

@@ -76,7 +76,9 @@ def _describe(file: Any, most_objects: int, most_chunks: int) -> tuple[dict[str,
     found = {"names": [""], "shape": data.shape, "dtype": data.dtype.str}
     if "DIMENSION_LABELS" in dataset.attrs:
         labels = np.ravel(dataset.attrs["DIMENSION_LABELS"])[:_MOST_AXES]
-        found["labels"] = [str(it, "latin-1") if isinstance(it, bytes) else it for it in labels]
+        found["labels"] = [
+            it.decode("latin-1") if isinstance(it, bytes) else str(it) for it in labels
+        ]
     if settings.fill_value_defined() == h5d.FILL_VALUE_USER_DEFINED:
         found["fill"] = np.asarray(dataset.fillvalue, data.dtype).tobytes().hex()
     if settings.get_layout() == h5d.COMPACT:  # up to 64 KiB of pixels, within the header

@@ -38,7 +38,7 @@ class Description(msgspec.Struct):
     names: list[str] = []
     shape: Shape = ()
     dtype: str = ""
-    labels: list[object] = []
+    labels: list[str] = []
     fill: str = ""
     is_compact: bool = False
     offset: int | None = None
