@@ -275,8 +275,16 @@ def test_blocks_in_memory_do_not_push_out_one_on_disk(monkeypatch):
         return blocks.gather([(0, 0, 0, values)], values.shape, values.dtype)
 
     for index in range(200):
-        blocks.recent(np.ones if index % 100 else deep, index % 100)
+        blocks.recent((np.ones, np.zeros)[index % 2] if index % 100 else deep, index % 100)
     assert len(made) == 1
+
+
+def test_a_slow_threads_block_is_kept():
+    with ThreadPoolExecutor(1) as slow:
+        first = slow.submit(blocks.recent, np.arange, 5).result()
+        for index in range(100):
+            blocks.recent(np.empty, index)
+        assert slow.submit(blocks.recent, np.arange, 5).result() is first
 
 
 def test_a_damaged_block_is_decoded_once():

@@ -104,23 +104,33 @@ class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-_slots: dict[Hashable, _Slot] = {}
+_Key: TypeAlias = tuple[Hashable, int]  # a decoder, and the number of one of its blocks
+
+_slots: dict[_Key, _Slot] = {}
+_in_use: dict[int, list[_Key]] = {}  # each thread's last block of its last two images
 _clock = itertools.count()
 
 
 def _make_room() -> None:
-    """Drop the oldest blocks. Those in memory never push out one on disk, which cost far more."""
+    """Drop the oldest blocks that no thread is reading.
+
+    Those in memory never push out one on disk, which takes far longer to decode.
+    """
     latest = sorted(_slots.copy().items(), key=lambda item: -item[1].last_use)
+    wanted = {key for keys in _in_use.copy().values() for key in keys}
     for on_disk, room in ((False, _KEPT_BYTES), (True, _KEPT_BYTES_ON_DISK)):
         own = [item for item in latest if isinstance(item[1].block, _OnDisk) == on_disk]
         for rank, (key, slot) in enumerate(own):
             room -= getattr(slot.block, "nbytes", 0)
-            if rank >= (_FEWEST_KEPT if room < 0 else _MOST_KEPT) and not slot.lock.locked():
+            if rank >= (_FEWEST_KEPT if room < 0 else _MOST_KEPT) and key not in wanted:
                 _slots.pop(key, None)
 
 
 def recent(decode: Callable[[int], _Kept], index: int) -> _Kept:
     """`decode(index)`, kept for a while. Threads that want the same block wait for the first."""
+    thread = threading.get_ident()
+    others = [key for key in _in_use.get(thread, ()) if key[0] != decode]
+    _in_use[thread] = [(decode, index), *others[:1]]
     slot = _slots.setdefault((decode, index), _Slot())
     slot.last_use = next(_clock)
     with slot.lock:
@@ -140,3 +150,4 @@ def recent(decode: Callable[[int], _Kept], index: int) -> _Kept:
 def forget_decoded() -> None:
     """Free the blocks that are kept."""
     _slots.clear()
+    _in_use.clear()
