@@ -1,6 +1,7 @@
 """Costly submissions and awkward layouts, each beside an honest or plain one in the same codec."""
 
 import functools
+import itertools
 import sys
 import zlib
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ import tifffile
 from benchmarks.timing import RESULTS, Timing, run, table
 from benchmarks.workloads import Workload
 from tests import costly, crafted
+from tests.stores import save_hdf5
 
 _ONE = Workload("hostile", costly.SIDES)
 _VOLUME = Workload("volume", (400, 512, 512))
@@ -76,9 +78,23 @@ def _layout_rows() -> Iterator[list[object]]:
     yield _row("10,000 compressed MHAs, beside plain TIFFs", *many)
 
 
+def _chunk_rows() -> Iterator[list[object]]:
+    def volume(*chunk: int) -> Timing:
+        def write(folder: Path) -> None:
+            values = tifffile.imread(_VOLUME.prediction / "0000.tif")
+            save_hdf5(folder / "0000.h5", values, chunks=chunk, compression="lzf")
+
+        return _evaluate(_VOLUME.folder(f"chunks {chunk}", write), _VOLUME.target, "--workers", 6)
+
+    planes = volume(1, 512, 512)
+    for chunk in ((400, 512, 1), (400, 1, 1), (1, 16, 16)):
+        yield _row(f"HDF5 chunks of {' x '.join(map(str, chunk))}", volume(*chunk), planes)
+
+
 def main() -> None:
     """Print both tables. The bound is 5 times the time plus 1 s, and twice the memory + 200 MB."""
     headings = ["Submission", "Outcome", "s", "Peak (MB)", "Time ratio", "Memory ratio"]
     headings += ["Share of the bound"]
     table("Costly submissions, for one 512 x 512 target", headings, _costly_rows())
-    table("Awkward layouts of 400 x 512 x 512 on 6 workers", headings, _layout_rows())
+    layouts = itertools.chain(_layout_rows(), _chunk_rows())
+    table("Awkward layouts of 400 x 512 x 512 on 6 workers", headings, layouts)
