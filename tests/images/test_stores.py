@@ -222,7 +222,7 @@ def test_any_grid_gives_its_planes_and_decodes_each_chunk_once(axes, on_disk):
     padded = np.full([count * part for count, part in zip(grid, chunk, strict=True)], -1, ">i4")
     padded[tuple(map(slice, shape))] = values
 
-    def read_chunk(number):
+    def read_chunk(number, _):
         asked.append(number)
         place = zip(np.unravel_index(number, grid), chunk, strict=True)
         return padded[(*(slice(at * part, (at + 1) * part) for at, part in place), ...)]
@@ -260,7 +260,9 @@ def test_scoring_decodes_each_chunk_once(bench, monkeypatch):
     save(bench.truth / "a.npy", INTEGERS)
     save_zarr(bench.submission / "a.zarr", VALUES, chunks=CHUNK)
     paths, read_chunk = [], codecs.read_chunk
-    monkeypatch.setattr(codecs, "read_chunk", lambda *it: paths.append(it[0]) or read_chunk(*it))
+    monkeypatch.setattr(
+        codecs, "read_chunk", lambda *it: paths.append(it[0].name) or read_chunk(*it)
+    )
     places = "--input", bench.submission, "--ground-truth", bench.truth, "--output", bench.output
     assert run(*places).code == 0
     assert len(paths) == len(set(paths)) == 8

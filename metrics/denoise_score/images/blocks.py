@@ -65,15 +65,10 @@ Block: TypeAlias = Plane | _OnDisk
 _Kept = TypeVar("_Kept", bound=Block)
 
 
-def waits_on_disk(shape: Shape, dtype: np.dtype[Any]) -> bool:
-    """Whether these planes are too many and too large to be kept in memory."""
-    return shape[0] > FEW_PLANES and math.prod(shape) * dtype.itemsize > _BLOCK_BYTES
-
-
 def gather(pieces: Iterable[Piece], shape: Shape, dtype: np.dtype[Any]) -> Block:
     """The planes that these pieces make up. If they are many and large, they wait on disk."""
     dtype = dtype.newbyteorder("=")
-    if waits_on_disk(shape, dtype):
+    if shape[0] > FEW_PLANES and math.prod(shape) * dtype.itemsize > _BLOCK_BYTES:
         return _OnDisk(pieces, shape, dtype)
     block = np.empty(shape, dtype)
     for first, top, left, values in pieces:

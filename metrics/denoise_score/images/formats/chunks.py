@@ -1,24 +1,18 @@
 """An array that is stored as a grid of equal chunks, as in Zarr and HDF5, read plane by plane."""
 
+import contextlib
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
 from denoise_score import limits
 from denoise_score.arrays import Plane
 from denoise_score.errors import damaged
-from denoise_score.images.blocks import (
-    FEW_PLANES,
-    Block,
-    Piece,
-    gather,
-    in_turn,
-    recent,
-    waits_on_disk,
-)
+from denoise_score.images.blocks import FEW_PLANES, Block, Piece, gather, in_turn, recent
 from denoise_score.images.stack import (
     Shape,
     Stack,
@@ -28,6 +22,9 @@ from denoise_score.images.stack import (
     require_sane,
     with_real_sides,
 )
+
+Opener: TypeAlias = Callable[[str], BinaryIO]  # keeps a file open until another is asked for
+ReadChunk: TypeAlias = Callable[[int, Opener], Plane]
 
 _PIECE_BYTES = 16 * 2**20
 
@@ -68,9 +65,7 @@ class _Planes:
     lie slab after slab.
     """
 
-    def __init__(
-        self, shape: Shape, chunk: Shape, dtype: np.dtype[Any], read: Callable[[int], Plane]
-    ) -> None:
+    def __init__(self, shape: Shape, chunk: Shape, dtype: np.dtype[Any], read: ReadChunk) -> None:
         # Axes of length 1 are dropped, but two axes are always left.
         long = [axis for axis, length in enumerate(shape) if length > 1]
         spare = max(0, 2 - len(long))
@@ -102,26 +97,33 @@ class _Planes:
             for axis in range(self._split, len(slab))
         )
 
-    def _values(self, corner: Shape) -> Plane:
-        inside = self._inside(corner)
-        values: Plane = self._read(self._number(corner))[self._long_axes]
-        return values[tuple(map(slice, inside))].reshape(-1, *inside[-2:])
-
-    def _joined(self, slab: Shape, rows: range, columns: range) -> Plane:
+    def _joined(self, slab: Shape, rows: range, columns: range, opener: Opener) -> Plane:
         """The chunks of a slab that start at these rows and columns, as one piece."""
-        if len(rows) == len(columns) == 1:
-            return self._values((*slab, rows[0], columns[0]))
-        sides = [it.stop - it.start for it in (rows, columns)]
-        piece = np.empty((math.prod(self._inside(slab)), *sides), self._dtype)
-        for y, x in itertools.product(rows, columns):
-            top, left = y - rows.start, x - columns.start
-            values = self._values((*slab, y, x))
-            piece[:, top : top + rows.step, left : left + columns.step] = values
-        return piece
+        inside = self._inside(slab)
+        height, width = rows.stop - rows.start, columns.stop - columns.start
+        crop = tuple(map(slice, inside))
+        corner = self._number((*slab, rows.start, columns.start))
 
-    def _pieces(self, start: Shape, joins: int) -> Iterator[Piece]:
-        """The block that starts here, in pieces of up to `joins` chunks."""
+        def values(row: int, column: int) -> Plane:
+            whole: Plane = self._read(corner + row * self._grid[-1] + column, opener)[
+                self._long_axes
+            ]
+            high, wide = height - row * rows.step, width - column * columns.step
+            return whole[(*crop, slice(high), slice(wide))]
+
+        if len(rows) == len(columns) == 1:
+            return values(0, 0).reshape(-1, height, width)
+        piece = np.empty((*inside, height, width), self._dtype)
+        for row, top in enumerate(range(0, height, rows.step)):
+            band = piece[..., top : top + rows.step, :]
+            for column, left in enumerate(range(0, width, columns.step)):
+                band[..., left : left + columns.step] = values(row, column)
+        return piece.reshape(-1, height, width)
+
+    def _pieces(self, start: Shape, opener: Opener) -> Iterator[Piece]:
+        """The block that starts here. Small chunks are joined, since each piece has its cost."""
         (height, width), (high, wide) = self._shape[-2:], self._chunk[-2:]
+        joins = max(1, _PIECE_BYTES // self._chunk_bytes)
         down, across = high * max(1, joins // self._grid[-1]), wide * joins
         later = zip(self._shape[self._split : -2], self._chunk[self._split : -2], strict=True)
         for rest in itertools.product(*(range(0, length, step) for length, step in later)):
@@ -129,17 +131,20 @@ class _Planes:
             for top, left in itertools.product(range(0, height, down), range(0, width, across)):
                 rows = range(top, min(top + down, height), high)
                 columns = range(left, min(left + across, width), wide)
-                yield first, top, left, self._joined(slab, rows, columns)
+                yield first, top, left, self._joined(slab, rows, columns, opener)
 
     def _block(self, number: int) -> Block:
         place = np.unravel_index(number, self._grid[: self._split])
         start = tuple(int(at) * length for at, length in zip(place, self._chunk, strict=False))
         count = math.prod(self._inside(start) + self._shape[self._split : -2])
-        shape = count, *self._shape[-2:]
-        # A plane on disk takes one read for each piece, so small chunks are joined first.
-        joins = _PIECE_BYTES // self._chunk_bytes if waits_on_disk(shape, self._dtype) else 1
-        with in_turn(self._chunk_bytes):
-            return gather(self._pieces(start, max(1, joins)), shape, self._dtype)
+        with in_turn(self._chunk_bytes), contextlib.ExitStack() as cleanup:
+
+            @functools.lru_cache(maxsize=1)
+            def opener(path: str) -> BinaryIO:
+                cleanup.close()  # the file before this one
+                return cleanup.enter_context(open(path, "rb"))
+
+            return gather(self._pieces(start, opener), (count, *self._shape[-2:]), self._dtype)
 
     def plane(self, index: int) -> Plane:
         """One plane, counted in file order."""
@@ -157,7 +162,7 @@ def chunked_stack(
     stored: Shape,
     chunk: Shape,
     dtype: np.dtype[Any],
-    read: Callable[[int], Plane],
+    read: ReadChunk,
     axis_names: Sequence[object],
 ) -> Stack:
     """The stack whose chunks `read` gives by number, each whole even at the image's edge."""

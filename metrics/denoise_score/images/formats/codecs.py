@@ -9,7 +9,7 @@ import functools
 import lzma
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import imagecodecs
 import numpy as np
@@ -117,18 +117,18 @@ def require_modest(steps: Sequence[Step]) -> None:
         raise unsupported_codec("two compressors")
 
 
-def read_chunk(path: str, offset: int, length: int, steps: Sequence[Step], size: int) -> Bytes:
+def read_chunk(file: BinaryIO, offset: int, length: int, steps: Sequence[Step], size: int) -> Bytes:
     """The `size` bytes that went through these steps, and now lie at this place in a file."""
     if length > most_compressed(size):
         raise damaged("a chunk is stored in far more bytes than it holds")
-    data: Bytes = np.empty(length, np.uint8)
-    with open(path, "rb") as file:
-        file.seek(offset)
-        data = data[: file.readinto(data.data)]
+    file.seek(offset)
+    data: Bytes = np.frombuffer(file.read(length), np.uint8)
+    sizes = [size]
+    for step in steps[:-1]:
+        sizes.append(sizes[-1] + (step.added or 0))
     with decoding():
-        for at in reversed(range(len(steps))):
-            before = size + sum(step.added or 0 for step in steps[:at])
-            data = np.frombuffer(steps[at].undo(data, before), np.uint8)
+        for step in reversed(steps):
+            data = np.frombuffer(step.undo(data, sizes.pop()), np.uint8)
     if len(data) != size:
         raise damaged(f"a chunk of {size:,} bytes holds {'fewer' if len(data) < size else 'more'}")
     return data

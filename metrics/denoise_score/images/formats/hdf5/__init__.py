@@ -15,7 +15,7 @@ from denoise_score import limits
 from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError, damaged, leaves_submission
 from denoise_score.images.formats import codecs
-from denoise_score.images.formats.chunks import chunked_stack, grid_of, spend_on_chunks
+from denoise_score.images.formats.chunks import Opener, chunked_stack, grid_of, spend_on_chunks
 from denoise_score.images.formats.hdf5.process import Description, describe
 from denoise_score.images.formats.npy import open_array
 from denoise_score.images.formats.raw import planes_of, read_raw, require_bytes
@@ -68,12 +68,12 @@ def _chunked(image: Unopened, found: Description, table: bytes, dtype: np.dtype[
         raise damaged("its chunks overlap, or lie outside the file")
     path, chunk_bytes = str(image.path), math.prod(found.chunk) * dtype.itemsize
 
-    def read(number: int) -> Plane:
+    def read(number: int, opener: Opener) -> Plane:
         offset, length, skipped = places[number].tolist()
         if not length:
             return np.broadcast_to(np.frombuffer(bytes.fromhex(found.fill), dtype), found.chunk)
         own = [step for bit, step in enumerate(steps) if not skipped >> bit & 1]
-        data = codecs.read_chunk(path, offset, length, own, chunk_bytes)
+        data = codecs.read_chunk(opener(path), offset, length, own, chunk_bytes)
         return data.view(dtype).reshape(found.chunk)
 
     return chunked_stack(image, found.shape, found.chunk, dtype, read, found.labels)

@@ -15,7 +15,7 @@ import numpy as np
 from denoise_score import limits
 from denoise_score.arrays import Plane
 from denoise_score.errors import damaged
-from denoise_score.images.formats.chunks import chunked_stack, grid_of, spend_on_chunks
+from denoise_score.images.formats.chunks import Opener, chunked_stack, grid_of, spend_on_chunks
 from denoise_score.images.formats.raw import require_bytes
 from denoise_score.images.formats.zarr.coding import Coding, Layout, read_layout
 from denoise_score.images.formats.zarr.nodes import (
@@ -35,7 +35,8 @@ def _shard_table(coding: Coding, is_first: bool, path: str, size: int) -> Plane:
     """The offset and length of each chunk in a shard."""
     length = coding.nbytes + sum(step.added or 0 for step in coding.steps)
     require_bytes(length, size)
-    table = coding.read(path, 0 if is_first else size - length, length).astype(np.int64)
+    with open(path, "rb") as file:
+        table = coding.read(file, 0 if is_first else size - length, length).astype(np.int64)
     stored = table[(table != _ABSENT).any(axis=-1)]
     if (stored < 0).any() or (stored[:, 0] > size - stored[:, 1]).any():
         raise damaged("a chunk lies outside its shard")
@@ -81,11 +82,11 @@ def read_header(image: Unopened) -> Stack:
     paths, places = _find_chunks(image, node.parts, layout)
     fill: Any = 0 if layout.array.fill_value is None else layout.array.fill_value
 
-    def read(number: int) -> Plane:
+    def read(number: int, opener: Opener) -> Plane:
         file, offset, length = places[number].tolist()
         if length == _ABSENT:  # writers leave out a chunk that holds only the fill value
             return np.broadcast_to(np.asarray(fill, chunk.dtype), chunk.shape)
-        return chunk.read(paths[file], offset, length)
+        return chunk.read(opener(paths[file]), offset, length)
 
     return chunked_stack(image, shape, chunk.shape, chunk.dtype, read, node.axis_names)
 

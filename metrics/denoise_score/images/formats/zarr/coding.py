@@ -2,7 +2,7 @@
 
 import math
 import operator
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import zarr
@@ -39,9 +39,9 @@ class Coding(NamedTuple):
         """The size of the values."""
         return math.prod(self.shape) * self.dtype.itemsize
 
-    def read(self, path: str, offset: int, length: int) -> Plane:
+    def read(self, file: BinaryIO, offset: int, length: int) -> Plane:
         """The array that lies at this place in a file."""
-        data = codecs.read_chunk(path, offset, length, self.steps, self.nbytes)
+        data = codecs.read_chunk(file, offset, length, self.steps, self.nbytes)
         values = data.view(self.dtype).reshape([self.shape[axis] for axis in self.order])
         return values.transpose([self.order.index(axis) for axis in range(len(self.order))])
 
