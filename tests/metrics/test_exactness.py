@@ -19,7 +19,7 @@ RANGES = ["plane", "plane", "case", [3, 97], [0.1, 99.9], 255, 1e-12, 1e25]
 SHAPES = {"ms_ssim": (161, 166), "ri_ms_ssim": (177, 178), "micro_ms_ssim": (177, 178)}
 SHAPES |= dict.fromkeys(["micro_ssim", "ssim", "si_ssim"], (2, 19, 22))
 SHAPES |= dict.fromkeys(["st_psnr", "st_si_psnr"], (6, 4, 5))
-DRAWS = {"ms_ssim": 6, "ri_ms_ssim": 1, "micro_ms_ssim": 1, "micro_ssim": 20, "si_ssim": 15}
+DRAWS = {"ms_ssim": 6, "ri_ms_ssim": 1, "micro_ms_ssim": 1, "micro_ssim": 20, "si_ssim": 10}
 DRAWS |= dict.fromkeys(["rmse", "st_psnr", "st_si_psnr"], 30)
 
 

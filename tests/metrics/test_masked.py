@@ -161,5 +161,6 @@ def test_a_refusal_does_not_tell_which_planes_count(bench, metric):
     y[0, 0, 0] = math.nan
     save(bench.submission / "a.tif", y)
     mask = np.indices(y.shape)[0] > 0
+    rules = {"volumetric": True} if metric == "mae" else {"axes": "TYX"}
     with pytest.raises(ds.SubmissionError, match="holds NaN"):
-        ds.score(bench.submission, bench.truth, metrics=metric, axes="TYX", mask=mask)
+        ds.score(bench.submission, bench.truth, metrics=metric, mask=mask, **rules)
