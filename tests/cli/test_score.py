@@ -156,3 +156,14 @@ def test_a_title_is_text_and_needs_a_report(bench):
     assert bench.score("--title", HOSTILE).code == 2
     assert bench.score("--title", HOSTILE, "--report", "--output", bench.output).code == 0
     assert "<title>=&lt;b onx=1&gt;a</title>" in (bench.output / "report.html").read_text("utf-8")
+
+
+def test_a_subset_gets_its_baseline_and_its_report(bench):
+    bench.add("absent.tif")
+    bench.add("present.tif")
+    (bench.submission / "absent.tif").unlink()
+    assert bench.score().code == 3
+    flags = "--subset", "--baseline", bench.truth.with_name("noisy"), "--report"
+    save(bench.truth.with_name("noisy") / "present.tif", images(2, 24, 32, noise=50)[1])
+    assert "cases: 1," in bench.score(*flags, "--output", bench.output).out
+    assert "present (plane" in (bench.output / "report.html").read_text("utf-8")

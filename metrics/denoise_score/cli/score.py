@@ -12,6 +12,7 @@ from denoise_score.errors import Fault, SetupError, SubmissionError
 from denoise_score.evaluation import evaluate
 from denoise_score.inputs.challenge import Challenge
 from denoise_score.inputs.submission import Submission
+from denoise_score.inputs.subset import relaxed
 from denoise_score.metrics import METRICS
 from denoise_score.outputs.folder import require_writable, write_files
 from denoise_score.outputs.scores import metrics_json, planes_csv
@@ -68,6 +69,8 @@ def _show(result: Result, baseline: Result | None) -> None:
 @click.option("--baseline", "noisy", type=PATH, help="The noisy inputs, to compare with them too.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
 @options.dataset_option
+@options.subset_option
+@options.follow_links_option
 @options.scoring_options
 def score(
     submission: Path,
@@ -78,6 +81,8 @@ def score(
     noisy: Path | None,
     as_json: bool,
     datasets: tuple[str, ...],
+    subset: bool,
+    follow_links: bool,
     settings: Settings,
 ) -> None:
     """Score SUBMISSION, which is a folder, a zip or one image.
@@ -92,6 +97,7 @@ def score(
     if title and not report:
         raise click.UsageError("--title is the report's title, so give --report too.")
     challenge = settings.challenge(ground_truth, datasets)
+    challenge = relaxed(challenge, submission, subset=subset, follow_links=follow_links)
     folder = output or Path()
     if output or report:
         require_writable(folder)
