@@ -167,7 +167,7 @@ EVERY_RULE = {
 def test_every_rule_is_written_as_it_is_read(tmp_path, dataset):
     assert set(EVERY_RULE) == set(RULES)
     values = parse_options(**EVERY_RULE)
-    own = {key: getattr(Rules, key) for key in ("crop", "interface", "volumetric", "data_range")}
+    own = {key: getattr(Rules, key) for key in ("crop", "volumetric", "data_range")}
     rules = Rules(**values, datasets={dataset: own | {"axes": "SYXC"}, "empty": {}})
     (tmp_path / "r.toml").write_text(rules.as_toml(), encoding="utf-8")
     assert load_rules(tmp_path / "r.toml") == rules

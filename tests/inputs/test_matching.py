@@ -12,7 +12,7 @@ from tests.helpers import as_jobs, images, run, save, write_jobs, zip_of
 def test_files_are_found_at_any_depth_and_junk_is_ignored(bench):
     bench.add("a.tif")
     plain = bench.scores()
-    deep = bench.submission / "images/image-stack-denoised"
+    deep = bench.submission / "results/epoch 9"
     deep.mkdir(parents=True)
     (bench.submission / "a.tif").rename(deep / "A.tiff")
     for side in (bench.truth, bench.submission):

@@ -1,16 +1,19 @@
 import json
+import shutil
 import subprocess
 import sys
 import tarfile
+import tomllib
 import zipfile
 
 import numpy as np
+import pytest
 
 from tests.helpers import column_values, images, run, save
 
 
-def prepare(bench):
-    return run("prepare", bench.truth, "--output", bench.root / "upload")
+def prepare(bench, *flags):
+    return run("prepare", bench.truth, "--output", bench.root / "upload", *flags)
 
 
 def test_all_that_would_go_wrong_is_listed_at_once(bench):
@@ -64,3 +67,94 @@ def test_the_codabench_program_writes_flat_scores(bench):
     )
     means = {name: it["mean"] for name, it in bench.scores()["aggregates"].items()}
     assert json.loads((bench.root / "scores.json").read_text()) == means
+
+
+def two_phases(bench):
+    for name in ("first/a.tif", "first/b.tif", "final/c.tif"):
+        save(bench.submission / name, bench.add(name, seed=len(name))[1], resolutionunit=2)
+    rules = '[datasets.first]\naxes = "SYX"\n[datasets.final]\ndata_range = 7\n'
+    (config := bench.root / "rules.toml").write_text(rules)
+    return config
+
+
+def on_both_platforms(bench):
+    """The scores from each platform's own archive, with nothing else of the organiser's."""
+    upload, scores = bench.root / "upload", []
+    for platform, archive, result in (
+        ("grand-challenge", "ground_truth.tar.gz", "metrics.json"),
+        ("codabench", "codabench_reference_data.zip", "scores.json"),
+    ):
+        shutil.unpack_archive(upload / archive, truth := bench.root / platform)
+        places = "--input", bench.submission, "--ground-truth", truth, "--output", bench.output
+        assert run(*places, "--platform", platform).code == 0
+        scores.append(json.loads((bench.output / result).read_text()))
+    return scores
+
+
+@pytest.mark.parametrize("phase", [[], ["--dataset=first"], ["--dataset=FINAL"]])
+def test_both_platforms_score_by_the_rules_that_prepare_was_given(bench, phase):
+    rules = "--config", two_phases(bench), "--ssim-window=gaussian", *phase
+    local = json.loads(bench.score("--json", *rules).out)
+    done = prepare(bench, *rules)
+    metrics, flat = on_both_platforms(bench)
+    assert metrics == local
+    assert metrics["aggregates"] != json.loads(bench.score("--json", *phase).out)["aggregates"]
+    keys = done.out.split("column keys: ")[1].strip().split(", ")
+    expected = [it["mean"] for it in metrics["aggregates"].values()]
+    expected += [it["si_psnr"]["mean"] for it in metrics["datasets"].values()] * (not phase)
+    assert [flat[key] for key in keys] == expected
+    assert None not in column_values(bench.root / "upload", metrics)
+
+
+def test_a_phase_holds_no_other_targets_and_needs_none(bench):
+    config = two_phases(bench)
+    assert prepare(bench, "--config", config, "--dataset=first").code == 0
+    with zipfile.ZipFile(bench.root / "upload/codabench_reference_data.zip") as archive:
+        assert archive.namelist() == ["challenge.toml", "first/a.tif", "first/b.tif"]
+    shutil.rmtree(bench.truth / "final")
+    assert prepare(bench, "--config", config, "--dataset=first").code == 0
+    assert "unknown dataset" in prepare(bench, "--config", config).last_line
+    config.write_text("[datasets.firts]\ndata_range = 7\n")
+    assert "unknown dataset" in prepare(bench, "--config", config, "--dataset=first").last_line
+
+
+def test_many_planes_in_one_case_get_a_note(bench):
+    bench.add(shape=(6, 3, 24, 32))
+    assert "a has 18 planes, and counts as one case. If they" in (said := prepare(bench).err)
+    assert 'axes = "SCYX"' in said
+    assert "one case" not in prepare(bench, "--axes=SCYX").err
+
+
+def test_the_inputs_give_a_baseline_and_a_kit_without_images(bench):
+    target, noisy = bench.add(shape=(24, 32))
+    save(bench.submission / "a.tif", noisy, resolutionunit=2)
+    done = prepare(bench, "--inputs", bench.submission, "--data-range=255")
+    baseline = f"{10 * np.log10(255**2 / np.mean((noisy - target) ** 2)):.2f}"
+    kit = {it.name: it.read_text() for it in (bench.root / "upload/starter_kit").iterdir()}
+    assert sorted(kit) == ["Dockerfile", "README.md", "challenge.toml", "denoise.py"]
+    assert baseline in done.out
+    assert f"| PSNR (dB) | {baseline} |" in kit["README.md"]
+    assert tomllib.loads(kit["challenge.toml"])["data_range"] == 255
+    compile(kit["denoise.py"], "denoise.py", "exec")
+
+
+def test_all_that_is_wrong_with_the_inputs(bench):
+    target, noisy = bench.add("leaky.tif")
+    bench.add("plain.tif")
+    save(bench.submission / "leaky.tif", np.stack([noisy[0], target[1] / 7 + 3]), resolutionunit=2)
+    save(bench.submission / "extra.tif", noisy)
+    done = prepare(bench, "--inputs", bench.submission)
+    assert done.code == 4
+    assert "leaky: the input is its own target: 1 of its 2 planes" in done.err
+    assert "extra.tif: input without a target" in done.err
+    assert "rejects a TIFF without a resolution unit (plain.tif)" in done.err
+    assert not list((bench.root / "upload").iterdir())
+    save(bench.submission / "plain.tif", noisy[:1])
+    assert "input plain.tif: wrong shape" in prepare(bench, "--inputs", bench.submission).err
+
+
+def test_a_challenge_of_uploaded_images_needs_no_import_and_no_container(bench):
+    bench.add("a.npy")
+    assert prepare(bench, "--inputs", bench.submission, "--files").code == 0
+    kit = sorted(it.name for it in (bench.root / "upload/starter_kit").iterdir())
+    assert kit == ["README.md", "challenge.toml"]

@@ -37,7 +37,9 @@ class Podman:
         wheels, settings = self.folder / "wheels", self.folder / "pip.conf"
         wanted = "-r", ROOT / "requirements.txt", "hatchling", *also_download
         download = "download", "--quiet", "--only-binary=:all:", "--python-version=3.11"
-        subprocess.run([sys.executable, "-m", "pip", *download, "-d", wheels, *wanted], check=True)
+        if also_download or not wheels.exists():
+            pip = sys.executable, "-m", "pip"
+            subprocess.run([*pip, *download, "-d", wheels, *wanted], check=True)
         settings.write_text("[global]\nno-index = true\nfind-links = /wheels\n")
         self.call(
             *("build", "--pull-never", "--network=none", "--format=docker", "--layers"),

@@ -17,31 +17,11 @@ from tests.contest import Contest
 from tests.helpers import ROOT, as_jobs, column_values, images, rows, run, save
 from tests.oracle import exact
 from tests.record import EXAMPLE, RECORDED
-from tests.system.podman import BASE, podman
+from tests.system.podman import BASE
 
 pytestmark = pytest.mark.system
 IMAGE_USER, OTHER_USER = 1000, 4321
 MOUNTED_TARGETS = "/opt/ml/input/data/ground_truth:ro"
-
-
-@pytest.fixture(scope="module")
-def context(tmp_path_factory):
-    """The project as a careful organiser keeps it: readable by its owner alone."""
-    folder = tmp_path_factory.mktemp("context")
-    listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT)
-    for name in filter(lambda name: (ROOT / name).exists(), listed.decode().splitlines()):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, folder / name)
-    for path in folder.rglob("*"):
-        path.chmod(0o700 if path.is_dir() else 0o600)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def engine(context):
-    with podman() as built:
-        built.build("scorer", context=context)
-        yield built
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ from denoise_score.cli.metrics import metrics
 from denoise_score.cli.options import HELP
 from denoise_score.cli.prepare import prepare
 from denoise_score.cli.rank import rank
+from denoise_score.cli.run import run_command
 from denoise_score.cli.score import score
 from denoise_score.cli.streams import protect_streams, stdout_failure
 from denoise_score.cli.verify import verify
@@ -32,7 +33,7 @@ _BUG, _SUBMISSION_AT_FAULT, _SETUP_AT_FAULT = 1, 3, 4
 
 @click.group(
     "denoise-score",
-    commands=[score, check, rank, prepare, verify, metrics, demo],
+    commands=[score, check, run_command, rank, prepare, verify, metrics, demo],
     context_settings=HELP,
 )
 @click.version_option(__version__)

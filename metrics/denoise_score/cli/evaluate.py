@@ -55,7 +55,7 @@ def evaluate_command(
 ) -> None:
     """Score a submission and write metrics.json.
 
-    Given the name of a command (score, check, rank, prepare, verify, metrics or demo), run that.
+    Given the name of a command (score, check, run, rank, prepare, verify, metrics or demo), run it.
 
     \b
     Example:

@@ -85,13 +85,27 @@ class Settings:
         return Scorer(self.engine, self.workers, progress)
 
 
-def scoring_options(command: Command) -> Command:
-    """Add the options that scoring commands share, and pass them in as `settings`."""
+def _with_settings(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """A decorator that adds these options, and passes them to the command as `settings`."""
 
-    @functools.wraps(command)
-    def gathered(workers: Workers, engine: Engine, config: Path | None, **others: Any) -> Any:
-        overrides = {key: value for key in RULES if (value := others.pop(key)) is not None}
-        return command(settings=Settings(workers, engine, config, overrides), **others)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(workers: Workers, config: Path | None, **others: Any) -> Any:
+            overrides = {key: it for key in RULES if (it := others.pop(key, None)) is not None}
+            settings = Settings(workers, others.pop("engine", "fast"), config, overrides)
+            return command(settings=settings, **others)
 
-    options = [workers_option, _engine_option, config_option, *map(_rule_option, RULES)]
-    return functools.reduce(lambda done, add: add(done), reversed(options), cast(Command, gathered))
+        return functools.reduce(lambda done, add: add(done), options[::-1], cast(Command, gathered))
+
+    return decorate
+
+
+scoring_options = _with_settings(
+    workers_option, _engine_option, config_option, *map(_rule_option, RULES)
+)
+# For the commands that have only the noisy inputs: the rules that decide what fits them.
+input_options = _with_settings(
+    workers_option,
+    config_option,
+    *map(_rule_option, ("axes", "crop", "interface", "names", "target_names", "preset")),
+)

@@ -34,6 +34,7 @@ class _Job(msgspec.Struct):
     pk: _Name | int
     inputs: list[_Value]
     outputs: list[_Value]
+    denoise_score_dataset: _Name = ""  # `run` adds it, to tell apart inputs that share a name
 
 
 def _bad(detail: str) -> RefusedError:
@@ -71,7 +72,8 @@ def _offer(
     if len(files) != 1:
         cause = "ambiguous case" if files else "missing case"
         raise RefusedError(cause, f"expected one output file for {names[0]}, found {len(files)}")
-    return Offer(names[0], File(files[0].path, (f"the output for {names[0]}",)))
+    parts = *filter(None, [job.denoise_score_dataset]), f"the output for {names[0]}"
+    return Offer(names[0], File(files[0].path, parts))
 
 
 def job_offers(

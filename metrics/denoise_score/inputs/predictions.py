@@ -24,6 +24,14 @@ class Match(NamedTuple):
     frames: Sequence[Target] = ()
 
 
+class Matching(NamedTuple):
+    """The targets that have exactly one file, notes on how they were found, and the other files."""
+
+    matches: list[Match]
+    notes: list[str]
+    unused: list[File]
+
+
 def _lost_frames(targets: Targets, lost: set[Target]) -> dict[Target, list[Target]]:
     """Each folder of single numbered frames that has no files at all, as one target."""
     named = {(target.dataset, target.name): target for target in lost}
@@ -40,23 +48,26 @@ def _lost_frames(targets: Targets, lost: set[Target]) -> dict[Target, list[Targe
     return folders
 
 
-def _notes(targets: Targets, matches: list[Match], unused: list[File]) -> list[str]:
+def _matching(
+    targets: Targets, matches: list[Match], notes: list[str], spare: list[File]
+) -> Matching:
     # With one dataset chosen, files for the other datasets are expected, and get no note.
     expected = {fold(it.name) for it in targets.found.targets}
     expected -= {fold(it.name) for it in targets.files}
-    labels = [it.label for it in unused if fold(case_name(it.mended[-1])) not in expected]
-    notes = [f"these files match no case and are ignored: {some_of(labels)}"] if labels else []
+    unused = [it for it in spare if fold(case_name(it.mended[-1])) not in expected]
+    if labels := [file.label for file in unused]:
+        notes.append(f"these files match no case and are ignored: {some_of(labels)}")
     own = {it.file.path for it in targets.found.targets}
     if any(match.file.path in own for match in matches):
         advice = f"if one folder holds both sides, {_TWO_PATTERNS}"
         notes.append(f"targets are scored against themselves; {advice}")
-    return notes
+    return Matching(matches, notes, unused)
 
 
 def find_matches(
     source: Source, targets: Targets, faults: list[Fault], is_subset: bool = False
-) -> tuple[list[Match], list[str]]:
-    """The targets that have exactly one file, and notes. What is wrong is added to `faults`."""
+) -> Matching:
+    """Find each target's file. What is wrong is added to `faults`."""
     found = targets.found
     is_shared = real_path(source.path) == real_path(found.path)
     if is_shared and found.rules.names and not found.rules.target_names:
@@ -65,10 +76,9 @@ def find_matches(
     offers, others = source.offers(faults)
     del faults[len(found.targets) + _MOST_STRAY_FAULTS :]
     if source.is_one_image and is_single(found.path) and len(targets.files) == 1:
-        matches = [Match(targets.files[0], offers[0].file)]
-        return matches, _notes(targets, matches, [])
+        return _matching(targets, [Match(targets.files[0], offers[0].file)], [], [])
 
-    def attempt(folders: dict[Target, list[Target]]) -> tuple[list[Match], list[str], list[Fault]]:
+    def attempt(folders: dict[Target, list[Target]]) -> tuple[Matching, list[Fault]]:
         frames = {frame for own in folders.values() for frame in own}
         wanted = [*(target for target in targets.files if target not in frames), *folders]
         how = targets.choices(wanted, found.rules.names)._replace(is_subset=is_subset)
@@ -81,14 +91,14 @@ def find_matches(
         notes += [
             f"{it.file.label} gives the frames of {it.target.label}" for it in matches if it.frames
         ]
-        return matches, notes + _notes(targets, matches, spare + others), own
+        return _matching(targets, matches, notes, spare + others), own
 
-    matches, notes, own = attempt({})
-    if folders := _lost_frames(targets, {*targets.files} - {match.target for match in matches}):
+    best, own = attempt({})
+    if folders := _lost_frames(targets, {*targets.files} - {it.target for it in best.matches}):
         second = attempt(folders)
         # Files that are frames themselves, but under other names, are never paired by their order.
-        stacks = [match for match in second[0] if match.frames]
+        stacks = [match for match in second[0].matches if match.frames]
         if stacks and not any(match.file.frames for match in stacks):
-            matches, notes, own = second
+            best, own = second
     faults[:] = own
-    return matches, notes
+    return best

@@ -35,10 +35,13 @@ class Source:
         if masks and real_path(path).is_relative_to(real_path(masks.path)):
             raise leaves_submission("a link")
         self._files: list[File] = []
+        self.chosen: list[Offer] | None = None  # to be offered in place of all the files
         self.is_one_image = False  # as `offers` finds out
 
     def offers(self, faults: list[Fault]) -> tuple[list[Offer], list[File]]:
         """The files that may be predictions, and the other files."""
+        if self.chosen is not None:
+            return self.chosen, []
         path = self.path
         if self._archive:
             files = named_as_store(self._archive.files(faults), path.stem)
@@ -55,7 +58,8 @@ class Source:
             self.is_one_image = True
             return [Offer(path.name, files[0])], []
         places = [file.mended for file in files]
-        root = shared_folders(places)
+        # A platform adds a file of its own beside the wrapper folders.
+        root = shared_folders(place for place in places if not is_companion(place[-1]))
         if (jobs := (*root, "predictions.json")) in places:
             from denoise_score.inputs.jobs import job_offers
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from denoise_score import limits
 from denoise_score.engine.workers import Workers
@@ -19,7 +19,7 @@ from denoise_score.inputs.cases import Target
 from denoise_score.inputs.challenge import Targets
 from denoise_score.inputs.frames import frame_of, open_frames, require_single_frames
 from denoise_score.inputs.listing import File
-from denoise_score.inputs.matcher import members
+from denoise_score.inputs.matcher import Offer, members
 from denoise_score.inputs.predictions import Match, find_matches
 from denoise_score.inputs.source import Source
 
@@ -39,16 +39,18 @@ class Labelled:
     stack: Stack
     path: Path | None = None
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.label, self.stack))
-
 
 @dataclass(frozen=True)
 class Submission:
-    """A prediction for each target, with its header checked and its pixels not yet read."""
+    """A prediction for each target, with its header checked and its pixels not yet read.
+
+    Attributes:
+        unused: The images that match no target.
+    """
 
     predictions: Mapping[Target, Labelled]
     notes: Sequence[str] = ()
+    unused: Sequence[str] = ()
 
 
 def pixel_faults(
@@ -101,7 +103,7 @@ def _open(source: Source, file: File, target: Target, share: float) -> Stack:
 
 def _match(source: Source, targets: Targets, workers: Workers, faults: list[Fault]) -> Submission:
     """Find each target's file, and check its header and its shape."""
-    matches, notes = find_matches(source, targets, faults)
+    matches, notes, unused = find_matches(source, targets, faults)
     source.fetch([it.path for it in members([match.file for match in matches])], workers)
     predictions = {}
     for target, file, frames in matches:
@@ -112,7 +114,8 @@ def _match(source: Source, targets: Targets, workers: Workers, faults: list[Faul
             for at, frame in enumerate(frames):
                 own = frame_of(stack, at, frame.stack)
                 predictions[frame] = Labelled(f"{file.label}[{at}]", own, file.path)
-    return Submission({it: predictions[it] for it in targets.files if it in predictions}, notes)
+    in_order = {it: predictions[it] for it in targets.files if it in predictions}
+    return Submission(in_order, notes, [file.label for file in unused if file.is_image])
 
 
 @contextlib.contextmanager
@@ -137,10 +140,16 @@ def _opened(
 
 
 @contextlib.contextmanager
-def open_submission(path: Path, targets: Targets, workers: Workers) -> Iterator[Submission]:
-    """The submission with its headers checked. Of the targets, only names and shapes are used."""
+def open_submission(
+    path: Path, targets: Targets, workers: Workers, offers: list[Offer] | None = None
+) -> Iterator[Submission]:
+    """The submission with its headers checked. Of the targets, only names and shapes are used.
+
+    `offers` are the only files to consider, if a platform would pass on just those.
+    """
 
     def match(source: Source, faults: list[Fault]) -> Submission:
+        source.chosen = offers
         return _match(source, targets, workers, faults)
 
     with _opened(path, targets, match) as (submission, faults):
@@ -154,7 +163,7 @@ def present_targets(path: Path, targets: Targets) -> set[Target]:
     """The targets that the submission has a file for. No image is opened."""
 
     def match(source: Source, faults: list[Fault]) -> list[Match]:
-        return find_matches(source, targets, faults, is_subset=True)[0]
+        return find_matches(source, targets, faults, is_subset=True).matches
 
     with _opened(path, targets, match) as (matches, faults):
         if faults:

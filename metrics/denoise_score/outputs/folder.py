@@ -12,7 +12,8 @@ Content: TypeAlias = str | Callable[[BinaryIO], object]
 
 
 @contextlib.contextmanager
-def _writing(folder: Path) -> Iterator[None]:
+def writing(folder: Path) -> Iterator[None]:
+    """Blame the set-up if the system refuses what is written to this folder."""
     try:
         yield
     except OSError as error:
@@ -22,7 +23,7 @@ def _writing(folder: Path) -> Iterator[None]:
 
 def require_writable(folder: Path) -> None:
     """Create the output folder and check that it is writable, before any scoring starts."""
-    with _writing(folder):
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         probe = _draft(folder / "probe")
         probe.touch()
@@ -36,9 +37,10 @@ def _draft(path: Path) -> Path:
 def write_files(folder: Path, files: Mapping[str, Content]) -> None:
     """Earlier files of these names stay until all the new ones are complete."""
     drafts = {name: _draft(folder / name) for name in files}
-    with _writing(folder), contextlib.ExitStack() as cleanup:
+    with writing(folder), contextlib.ExitStack() as cleanup:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
+            drafts[name].parent.mkdir(exist_ok=True)
             cleanup.callback(drafts[name].unlink, missing_ok=True)
             if (folder / name).is_dir():
                 raise IsADirectoryError(0, f"{name} is a folder")

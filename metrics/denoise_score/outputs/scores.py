@@ -32,11 +32,16 @@ def metrics_json(result: Result, baseline: Result | None = None) -> str:
     return to_json({key: value for key, value in document.items() if value})
 
 
+def codabench_key(dataset: str, metric: str) -> str:
+    """The key of one dataset's score in scores.json."""
+    return f"{dataset_key(dataset)}_{metric}"
+
+
 def codabench_json(result: Result) -> str:
     """The text of scores.json: the means alone, under flat keys."""
     scores = {metric: summary.mean for metric, summary in result.aggregates.items()}
     for name, summaries in result.datasets.items():
-        scores |= {f"{dataset_key(name)}_{metric}": s.mean for metric, s in summaries.items()}
+        scores |= {codabench_key(name, metric): s.mean for metric, s in summaries.items()}
     return to_json(scores)
 
 

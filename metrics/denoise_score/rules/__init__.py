@@ -50,7 +50,7 @@ __all__ = [
 RULES_FILE = "challenge.toml"
 RULES_VERSION = 2  # goes up when the same rules and pixels would give another score
 
-_MDC24_INTERFACE, _NO_CROP = Interface(), Crop()
+_NO_CROP = Crop()
 
 
 class Rule(NamedTuple):
@@ -105,11 +105,11 @@ class Rules:
         None
     )
     interface: Annotated[
-        Interface,
+        Interface | None,
         Rule(
             parse_interface, "A container's folders: input=images/a,output=images/b.", "never", True
         ),
-    ] = _MDC24_INTERFACE
+    ] = None
     mask: Annotated[str | None, Rule(parse_path, "A folder of masks, or one for all.")] = None
     crop: Annotated[
         Crop, Rule(parse_crop, "Leave out at both ends, as in T=30,Y=8,X=8.", by_dataset=True)
