@@ -40,7 +40,6 @@ class Stack:
     Attributes:
         decode: Gives one plane, counted in file order, as it is stored.
         components: How many values a pixel has, such as 3 for RGB. They become an axis before Y.
-        has_resolution_unit: Whether a TIFF states inches or centimetres.
         data_file: Where the pixels are, if the header is a file of its own.
         labels: The writer's letter for each axis that is longer than 1, if it gave them.
         ends_in_one: Whether the stored shape ends in an axis of length 1, which `shape` omits.
@@ -51,7 +50,6 @@ class Stack:
     shape: Shape
     decode: Callable[[int], Plane]
     components: int = 1
-    has_resolution_unit: bool = False
     data_file: Path | None = None
     labels: str = ""
     ends_in_one: bool = False

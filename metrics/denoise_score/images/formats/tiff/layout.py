@@ -173,13 +173,11 @@ def read_layout(chain: Chain) -> Callable[[Path], Stack]:
     if not found or found.shape[-2:] != sides or math.prod(found.shape[:-2]) != planes.count:
         flat = (count, *page_axes(like.shape)[0]) if is_regular else (planes.count, *sides)
         found = Arrangement(flat[flat[0] == 1 :], labels="")
-    has_resolution_unit = main.has_resolution_unit
     return lambda path: Stack(
         "TIFF",
         found.shape,
         planes.decoder(path, found.order, like.planes),
         components,
-        has_resolution_unit,
         labels=found.labels,
         ends_in_one=found.ends_in_one,
         is_sequential=planes.is_sequential or components > FEW_PLANES,

@@ -18,7 +18,6 @@ from denoise_score.images.formats.tiff.encoding import Encoding
 from denoise_score.images.stack import Shape, with_real_sides
 
 LSM_INFO = 34412
-_RESOLUTION_UNIT, _INCH_OR_CENTIMETRE = 296, (2, 3)
 _STK_PLANE_RECORDS = 33629  # the tag in which MetaMorph lists its planes
 
 
@@ -110,14 +109,6 @@ class Metadata:
         # FileSaver writes a straight line as the calibration; Calibration.isSigned16Bit tests it.
         line = [self.imagej.get(key, "").strip().removesuffix(".0") for key in ("cf", "c0", "c1")]
         self.is_shifted = line == ["0", "-32768", "1"]
-
-    @property
-    def has_resolution_unit(self) -> bool:
-        """Whether the page states inches or centimetres."""
-        tag = self._page.tags.get(_RESOLUTION_UNIT)
-        if not tag or tag[1:3] not in ((3, 1), (4, 1)):  # one SHORT or LONG
-            return False
-        return self._chain.numbers(tag)[0] in _INCH_OR_CENTIMETRE
 
     def _paid(self, text: bytes) -> str:
         self._chain.budget.spend(limits.PARSED_BYTES, len(text))
