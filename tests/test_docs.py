@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import denoise_score
+from denoise_score.demo import challenge_images, save
 from tests.helpers import ROOT
 
 
@@ -23,6 +24,16 @@ def test_the_participants_page_runs_from_top_to_bottom(tmp_path):
         assert done.returncode == 0, done.stderr
     assert "Warnings: 0" in done.stdout
     assert (tmp_path / "results/report.html").exists()
+
+
+def test_the_python_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for path, image in challenge_images(0):
+        if path.stem.endswith("_0"):
+            save("demo" / path, image)
+    page, names = (ROOT / "docs/python.md").read_text(encoding="utf-8"), {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["result"].worst_cases()[0].name == "b"
 
 
 def test_links_between_pages_lead_somewhere():

@@ -1,5 +1,6 @@
 """Scores denoised images against high-SNR targets."""
 
+from denoise_score.api.check import check
 from denoise_score.api.functions import dice, mae, nrmse, overlap, pearson, psnr, rmse, si_psnr
 from denoise_score.api.movie_functions import s_snr, st_psnr, st_si_psnr, st_snr, t_snr
 from denoise_score.api.rank import Leaderboard, rank
@@ -25,6 +26,7 @@ __all__ = [
     "SetupError",
     "SubmissionError",
     "__version__",
+    "check",
     "dice",
     "mae",
     "micro_ms_ssim",

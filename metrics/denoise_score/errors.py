@@ -7,7 +7,7 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,16 @@ def noting(faults: list[Fault], subject: str) -> Iterator[None]:
         yield
     except RefusedError as refusal:
         faults.append(refusal.of(subject))
+
+
+@contextlib.contextmanager
+def organisers_files(role: str) -> Iterator[None]:
+    """Blame the set-up for the faults of images that are opened as a submission, but are none."""
+    try:
+        yield
+    except SubmissionError as error:
+        faults = (replace(fault, subject=f"{role} {fault.subject}") for fault in error.faults)
+        raise SetupError(*faults) from error
 
 
 def damaged(detail: str) -> RefusedError:

@@ -32,10 +32,10 @@ def evaluate(
         else nullcontext(source)
     ) as submission:
         scores = scorer.score_planes(challenge.cases, submission, challenge.rules.metrics)
-        cases = []
-        for case, planes in zip(challenge.cases, scores, strict=True):
-            channels = list(case.grid) if "C" in (case.rules.axes or "") else []
-            cases.append(CaseScores(case.dataset, case.name, planes, channels))
+        cases = [
+            CaseScores(case.dataset, case.name, planes, case.grid, case.rules)
+            for case, planes in zip(challenge.cases, scores, strict=True)
+        ]
         result = Result(challenge.rules, cases, [*challenge.notes, *submission.notes])
         if examine:
             examine(submission, result)

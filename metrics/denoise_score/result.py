@@ -5,7 +5,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
+
+import numpy as np
 
 from denoise_score.arrays import Floats, Indices
 from denoise_score.inputs.names import Named
@@ -15,6 +17,25 @@ from denoise_score.rules import Rules
 
 if TYPE_CHECKING:
     import pandas
+
+PLACE_COLUMNS = ("channel", "frame", "slice")
+
+
+class Advice(NamedTuple):
+    """One likely mistake, what shows it, and what to do about it.
+
+    Attributes:
+        title: Fixed words for this kind of mistake, which tell nothing of the targets.
+        seen_in: The plane of the evidence: its case's number, and its position in that case.
+    """
+
+    title: str
+    evidence: str
+    remedy: str
+    seen_in: tuple[int, int] | None = None
+
+    def __str__(self) -> str:
+        return f"{self.title}. {self.evidence} {self.remedy}"
 
 
 class Summary(NamedTuple):
@@ -49,11 +70,26 @@ class CaseScores(Named):
 
     Attributes:
         planes: By plane and metric. NaN marks a plane that is left out.
-        channels: The rows of `planes` that make each channel, if there is a C axis.
+        grid: The rows of `planes`, by channel, time and depth.
+        rules: The rules of its dataset.
     """
 
     planes: Floats
-    channels: Sequence[Indices] = ()
+    grid: Indices = field(repr=False)
+    rules: Rules = field(repr=False)
+
+    @property
+    def channels(self) -> Sequence[Indices]:
+        """The rows of `planes` that make each channel, if there is a C axis."""
+        return list(self.grid) if "C" in (self.rules.axes or "") else []
+
+    @property
+    def places(self) -> list[list[float]]:
+        """Each plane's channel, frame and slice in its file. Without `axes`, they are unknown."""
+        if not self.rules.axes:
+            return [[math.nan] * len(PLACE_COLUMNS)] * len(self.planes)
+        places = np.column_stack(np.unravel_index(self.grid.argsort(None), self.grid.shape))
+        return cast(list[list[float]], np.add(places, (0, *self.rules.crop[:2])).tolist())
 
     @functools.cached_property
     def means(self) -> list[float]:
@@ -63,15 +99,30 @@ class CaseScores(Named):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A scored submission. It holds no pixels."""
+    """A scored submission. It holds no pixels.
+
+    Attributes:
+        hints: Likely mistakes, such as a flip or a wrong scale. They never change a score.
+        baseline: What the noisy inputs score, if they were given.
+    """
 
     rules: Rules = field(repr=False)
     cases: Sequence[CaseScores] = field(repr=False)
     notes: Sequence[str] = ()
+    hints: Sequence[Advice] = ()
+    baseline: "Result | None" = None
 
     def __repr__(self) -> str:
         means = ", ".join(f"{name}={it.mean:.4f}" for name, it in self.aggregates.items())
         return f"Result({means}, cases={len(self.cases)})"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        import html
+
+        lines = [*(f"Hint: {it}" for it in self.hints), *self.notes, self.signature]
+        table: str = self.summary.to_html(na_rep="")
+        return table + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -129,29 +180,74 @@ class Result:
             for name, summary in self.aggregates.items()
         }
 
+    @property
+    def gain(self) -> dict[str, float]:
+        """The gains over its own baseline. Empty if it has none."""
+        return self.gains_over(self.baseline) if self.baseline else {}
+
+    @property
+    def overview(self) -> list[tuple[str, dict[str, float]]]:
+        """Named rows of scores by metric: the means, their deviation, the baseline and the gain."""
+
+        def means(summaries: Summaries) -> dict[str, float]:
+            return {name: summary.mean for name, summary in summaries.items()}
+
+        rows = [(name, means(summaries)) for name, summaries in self.parts]
+        if len(self.cases) > 1:
+            rows.append(("std over cases", {name: it.std for name, it in self.aggregates.items()}))
+        if self.baseline:
+            rows += [("baseline", means(self.baseline.aggregates)), ("gain", self.gain)]
+        return rows
+
     def worst_cases(self) -> list[CaseScores]:
         """The cases from worst to best under the ranking metric."""
         metric = METRICS[self.rules.rank_by[0]]
         column = self.metrics.index(metric.name)
         return sorted(self.cases, key=lambda case: metric.sign * case.means[column])
 
+    @functools.cached_property
+    def _has_places(self) -> bool:
+        return any({*(case.rules.axes or "")} & {*"CTZ"} for case in self.cases)
+
     @property
     def columns(self) -> list[str]:
         """The headings of the table of planes."""
-        return ["dataset", "case", "plane", *self.metrics]
+        return ["dataset", "case", "plane", *self.metrics, *PLACE_COLUMNS * self._has_places]
 
     @property
     def rows(self) -> list[list[str | float]]:
         """The rows of the table of planes."""
         return [
-            [case.dataset, case.name, plane, *scores]
+            [case.dataset, case.name, plane, *scores, *place * self._has_places]
             for case in self.cases
-            for plane, scores in enumerate(case.planes.tolist())
+            for plane, (scores, place) in enumerate(
+                zip(case.planes.tolist(), case.places, strict=True)
+            )
         ]
 
     @property
     def table(self) -> "pandas.DataFrame":
-        """One row for each plane: dataset, case, plane, and then the metrics."""
+        """One row for each plane: dataset, case, plane and the metrics.
+
+        If `axes` has C, T or Z, the columns channel, frame and slice follow.
+        """
         import pandas
 
-        return pandas.DataFrame(self.rows, columns=self.columns)
+        table = pandas.DataFrame(self.rows, columns=self.columns)
+        return table.astype(dict.fromkeys(PLACE_COLUMNS * self._has_places, "Int64"))
+
+    @property
+    def case_table(self) -> "pandas.DataFrame":
+        """One row for each case: dataset, case and the metrics."""
+        import pandas
+
+        rows = [[case.dataset, case.name, *case.means] for case in self.cases]
+        return pandas.DataFrame(rows, columns=["dataset", "case", *self.metrics])
+
+    @property
+    def summary(self) -> "pandas.DataFrame":
+        """The table that `denoise-score score` prints, with a column for each metric."""
+        import pandas
+
+        names, rows = zip(*self.overview, strict=True)
+        return pandas.DataFrame(rows, index=names, columns=self.metrics)

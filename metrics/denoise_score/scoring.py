@@ -25,6 +25,7 @@ from denoise_score.metrics.percentiles import percentiles
 Progress: TypeAlias = Callable[[float], None]  # is told the share of the work that is done
 _Place: TypeAlias = tuple[Case, int]  # a plane, by its position in a case
 
+NO_RANGE = "target has no range"
 _PIXELS_PER_TASK = 2**20
 _PIXELS_FOR_ALL_WORKERS = 2**23  # a larger group is scored alone, by all workers together
 
@@ -97,7 +98,7 @@ def _no_range(case: Case) -> Fault:
         detail += ", and for st_si_psnr from frame to frame"
     if "mask" in case.target.companions:
         detail += "; only those inside the mask count, and SSIM needs a whole window of them"
-    return Fault(case.label, "target has no range", detail, private=True)
+    return Fault(case.label, NO_RANGE, detail, private=True)
 
 
 def _shares_range(case: Case, scope: Scope) -> bool:

@@ -1,27 +1,10 @@
 """Likely mistakes, seen in a few picked planes. Advice is local, and never changes a score."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 from denoise_score.advice.picked_planes import PickedPlane
 from denoise_score.engine.workers import Workers
-
-
-class Advice(NamedTuple):
-    """One likely mistake, what shows it, and what to do about it.
-
-    Attributes:
-        title: Fixed words for this kind of mistake, which tell nothing of the targets.
-        seen_in: The plane of the evidence: its case's number, and its position in that case.
-    """
-
-    title: str
-    evidence: str
-    remedy: str
-    seen_in: tuple[int, int] | None = None
-
-    def __str__(self) -> str:
-        return f"{self.title}. {self.evidence} {self.remedy}"
+from denoise_score.result import Advice
 
 
 def gather(

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from denoise_score.advice import Advice
 from denoise_score.advice.geometry import Mend, rearrangements, unrelated
 from denoise_score.advice.intensity import blank, clipped, constant, inverted, wrapped
 from denoise_score.advice.pair import Pair
 from denoise_score.advice.picked_planes import PickedPlane
+from denoise_score.result import Advice
 
 
 class Diagnosis(NamedTuple):

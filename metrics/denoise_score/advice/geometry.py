@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from denoise_score.advice import Advice
 from denoise_score.advice.pair import Pair, fit, thumbnail
 from denoise_score.advice.picked_planes import PickedPlane
 from denoise_score.advice.shift import find_shift, moved_back
 from denoise_score.arrays import Plane
 from denoise_score.inputs.cases import Target
+from denoise_score.result import Advice
 
 # Above these correlations of block means, no flip or other plane is tried; and no other file.
 _CLOSE_ENOUGH, _CLOSE_ENOUGH_FOR_A_FILE = 0.995, 0.95

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from denoise_score.advice import Advice, gather
+from denoise_score.advice import gather
 from denoise_score.advice.diagnosis import diagnose
 from denoise_score.advice.intensity import CLEAR_DECIBELS, formula, striped
 from denoise_score.advice.pair import Pair, error_after_fit, fit, is_off_scale, slope
@@ -12,7 +12,7 @@ from denoise_score.engine.workers import Workers
 from denoise_score.inputs.challenge import Challenge
 from denoise_score.inputs.submission import Submission
 from denoise_score.metrics.moments import Moments
-from denoise_score.result import Result
+from denoise_score.result import Advice, Result
 
 _CLEAR_CORRELATION = 0.3
 

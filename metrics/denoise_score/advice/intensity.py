@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from denoise_score.advice import Advice
 from denoise_score.advice.geometry import Mend
 from denoise_score.advice.pair import (
     Pair,
@@ -19,6 +18,7 @@ from denoise_score.advice.pair import (
 from denoise_score.arrays import Floats, Plane
 from denoise_score.engine.window import Mask
 from denoise_score.metrics.moments import Moments
+from denoise_score.result import Advice
 from denoise_score.rules import Crop
 
 CLEAR_DECIBELS = 6

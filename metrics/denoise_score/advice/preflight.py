@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from denoise_score.advice import Advice, gather
+from denoise_score.advice import gather
 from denoise_score.advice.diagnosis import diagnose
 from denoise_score.advice.picked_planes import PickedPlane, spread
 from denoise_score.engine.workers import Workers
 from denoise_score.inputs.cases import Case
 from denoise_score.inputs.submission import Submission
+from denoise_score.result import Advice
 from denoise_score.rules import Rules
 
 _PICKS = 24

@@ -8,14 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from denoise_score.api.score import make_scorer
-from denoise_score.errors import SetupError, collecting
-from denoise_score.inputs.arrays import open_arrays
-from denoise_score.inputs.challenge import Targets, make_challenge
-from denoise_score.inputs.ground_truth import GroundTruth
-from denoise_score.inputs.submission import Submission
+from denoise_score.api.score import make_scorer, open_pair
 from denoise_score.metrics.metric import Engine
-from denoise_score.rules import DataRange, Rules, parse_options
+from denoise_score.rules import DataRange
 
 
 def ssim_map(
@@ -63,11 +58,10 @@ def ssim_map(
         ((8, 10), 8, 1.0)
     """
     options = {"data_range": data_range, "ssim_window": ssim_window, "volumetric": volumetric}
-    rules = Rules(("ssim",), **parse_options(axes=axes, crop=crop, **options))
-    ours, theirs = open_arrays(target, prediction, mask, rules)
-    with collecting(SetupError) as faults:
-        challenge = make_challenge(Targets(GroundTruth(rules), [ours]), faults)
-    scorer, submission = make_scorer(engine, workers), Submission({ours: theirs})
+    challenge, submission = open_pair(
+        "ssim", target, prediction, mask, axes=axes, crop=crop, **options
+    )
+    [ours], scorer = challenge.targets.files, make_scorer(engine, workers)
     planes = np.empty((ours.stack.count, *ours.stack.sides))
     for case in challenge.cases:
         planes[case.planes] = scorer.map_ssim(case, submission)

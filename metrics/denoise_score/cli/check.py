@@ -11,8 +11,8 @@ from denoise_score.inputs.submission import Submission
 from denoise_score.outputs.folder import require_writable, write_files
 
 if TYPE_CHECKING:
-    from denoise_score.advice import Advice
     from denoise_score.platforms.check import Checked
+    from denoise_score.result import Advice
 
 _REPORT = "check.html"
 

@@ -1,54 +1,30 @@
 """The `score` command."""
 
-from collections.abc import Callable
-from functools import partial
+import math
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from denoise_score.cli import console, options
 from denoise_score.cli.options import PATH, Settings
-from denoise_score.errors import Fault, SetupError, SubmissionError
-from denoise_score.evaluation import evaluate
-from denoise_score.inputs.challenge import Challenge
 from denoise_score.inputs.submission import Submission
 from denoise_score.inputs.subset import relaxed
 from denoise_score.metrics import METRICS
 from denoise_score.outputs.folder import require_writable, write_files
 from denoise_score.outputs.scores import metrics_json, planes_csv
-from denoise_score.result import Result, Summaries
-from denoise_score.scoring import Scorer
+from denoise_score.result import Result
 
 _WORST_CASES = 5
 
 
-def _score_baseline(
-    path: Path,
-    challenge: Challenge,
-    scorer: Scorer,
-    examine: Callable[[Submission, Result], object],
-) -> Result:
-    try:
-        return evaluate(path, challenge, scorer, examine)
-    except SubmissionError as error:
-        faults = (Fault(f"baseline {it.subject}", it.cause, it.detail) for it in error.faults)
-        raise SetupError(*faults) from error
-
-
-def _show(result: Result, baseline: Result | None) -> None:
+def _show(result: Result) -> None:
     metrics = [METRICS[name] for name in result.metrics]
     headings = [metric.heading for metric in metrics]
-
-    def means(summaries: Summaries) -> list[str]:
-        return [m.format(summaries[m.name].mean) if m.name in summaries else "-" for m in metrics]
-
-    rows = [[name, *means(summaries)] for name, summaries in result.parts]
-    if len(result.cases) > 1:
-        rows.append(["std over cases", *(m.format(result.aggregates[m.name].std) for m in metrics)])
-    if baseline:
-        gains = result.gains_over(baseline)
-        rows.append(["baseline", *means(baseline.aggregates)])
-        rows.append(["gain", *(metric.format(gains[metric.name], "+") for metric in metrics)])
+    rows = [
+        [name, *(m.format(own.get(m.name, math.nan), "+" * (name == "gain")) for m in metrics)]
+        for name, own in result.overview
+    ]
     console.table(["", *headings], rows)
     if len(result.cases) > 1:
         worst = [
@@ -91,8 +67,7 @@ def score(
     Example:
       denoise-score score denoised --ground-truth targets --output results --report
     """
-    from denoise_score.advice import Advice
-    from denoise_score.advice.hints import hints
+    from denoise_score.explanation import explain
 
     if title and not report:
         raise click.UsageError("--title is the report's title, so give --report too.")
@@ -102,40 +77,25 @@ def score(
     if output or report:
         require_writable(folder)
     files: dict[str, str] = {}
-    found: list[Advice] = []
-    baseline = None
 
-    def explain(
-        opened: Submission,
-        result: Result,
-        inputs: Submission | None = None,
-        baseline: Result | None = None,
-    ) -> None:
-        found.extend(hints(challenge, opened, result, settings.workers, inputs))
-        if report:
-            from denoise_score.outputs.report import Baseline, report_html
+    def draw(opened: Submission, inputs: Submission | None, result: Result) -> None:
+        from denoise_score.outputs.report import Baseline, report_html
 
-            before = Baseline(inputs, baseline) if inputs and baseline else None
-            page = report_html(challenge, opened, result, before, found, settings.workers, title)
-            files["report.html"] = page
-
-    def examine(opened: Submission, result: Result) -> None:
-        nonlocal baseline
-        if output:
-            files.update({"metrics.json": metrics_json(result), "planes.csv": planes_csv(result)})
-        if noisy:  # hints and the report read the noisy inputs too, while they are open
-            scorer = settings.scorer(progress)
-            baseline = _score_baseline(noisy, challenge, scorer, partial(explain, opened, result))
-        else:
-            explain(opened, result)
+        before = Baseline(inputs, result.baseline) if inputs and result.baseline else None
+        hints, workers = list(result.hints), settings.workers
+        files["report.html"] = report_html(challenge, opened, result, before, hints, workers, title)
 
     with console.progress_bar("Scoring") as progress:
-        result = evaluate(submission, challenge, settings.scorer(progress), examine)
+        scorer = settings.scorer(progress)
+        result = explain(submission, noisy, challenge, scorer, draw if report else None)
+    if output:
+        stored = metrics_json(replace(result, baseline=None))  # as the server writes it
+        files = {"metrics.json": stored, "planes.csv": planes_csv(result), **files}
     write_files(folder, files)
     if as_json:
-        click.echo(metrics_json(result, baseline), nl=False)
+        click.echo(metrics_json(result), nl=False)
     else:
-        _show(result, baseline)
+        _show(result)
     console.tell("note", *result.notes)
-    console.tell("hint", *found)
+    console.tell("hint", *result.hints)
     console.tell("wrote", *(folder / name for name in files))

@@ -22,9 +22,10 @@ from denoise_score.inputs.names import fold, some_of
 from denoise_score.metrics import METRICS
 from denoise_score.outputs.leaderboard import INTERVALS
 from denoise_score.ranking.table import BY_FRAME, Case, Unranked
+from denoise_score.result import PLACE_COLUMNS
 
 _CHALLENGER = {"alg_name": "entry", "task": "dataset"}
-_NAMES = ("entry", "dataset", "case", "group", "plane", "id", "index")
+_NAMES = ("entry", "dataset", "case", "group", "plane", "id", "index", *PLACE_COLUMNS)
 _PLACES = ("rank", *INTERVALS)  # of leaderboard.csv
 _FACTS = ("signature", "targets", "rank_by", "lower_is_better", "cause", "reason")  # of scores.csv
 

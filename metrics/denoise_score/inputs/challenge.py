@@ -24,6 +24,8 @@ from denoise_score.metrics.comparison import USUAL_ROLES
 from denoise_score.metrics.metric import Metric, Scope
 from denoise_score.rules import Rules
 
+ARRAY_MASK = "\0"  # the rule `mask`, where the masks are arrays; no path holds this character
+
 
 def _real_paths(files: list[File]) -> list[Path]:
     """Where these images lie. The listing has followed all links, except those to stores."""
@@ -62,16 +64,17 @@ class Targets:
             stored |= {posixpath.normpath(f"{file.label}/{it}"): own[it] for it in own}
         return stored
 
-    def boundary(self, root: Path) -> Boundary:
+    def boundary(self, root: Path, submission: Path) -> Boundary:
         """What a submission in this folder may refer to: never a mask, and no target.
 
-        The exception is a folder that is scored against itself, with no `target_names` to say
-        which of its files are the targets.
+        The exception is a folder or store that is scored against itself, with no `target_names`
+        to say which of its files are the targets.
         """
         found, root = self.found, real_path(root)
         secrets = _real_paths([target.file for target in found.targets])
         secrets += [real_path(data) for data in self.opened.values() if data]
-        if not root.is_relative_to(truth := real_path(found.path)):
+        truth = real_path(found.path)
+        if not (root.is_relative_to(truth) or real_path(submission) == truth):
             secrets.append(truth)
         elif not found.rules.target_names:
             secrets = []
@@ -129,10 +132,10 @@ def open_targets(
     return Targets(found, targets, opened)
 
 
-def _with_masks(targets: Targets, faults: list[Fault]) -> Targets:
+def with_masks(targets: Targets, faults: list[Fault]) -> Targets:
     """The targets, each with the mask that the rules give it."""
     found = targets.found
-    if not found.rules.mask or all("mask" in it.companions for it in targets.files):
+    if not found.rules.mask or found.rules.mask == ARRAY_MASK:
         return targets
     if not (masks := found.masks):
         detail = "expected a subfolder of the ground truth or the path of the masks, found neither"
@@ -175,7 +178,7 @@ def make_challenge(targets: Targets, faults: list[Fault]) -> Challenge:
 
     What does not fit goes in `faults`.
     """
-    targets = _with_masks(targets, faults)
+    targets = with_masks(targets, faults)
     rules, notes = targets.found.rules, list(targets.found.notes)
     cases, one_per_file = [], []
     for target in targets.files:

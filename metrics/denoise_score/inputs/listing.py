@@ -94,7 +94,7 @@ class Boundary:
         folders = itertools.accumulate(real.parts, os.path.join)
         return not self.secrets.isdisjoint(folders)
 
-    def admit(self, path: Path, what: str = "a header's ElementDataFile") -> Path:
+    def admit(self, path: Path, what: str = "each file that an image needs") -> Path:
         """The real path, if it lies inside. `what` names its source in the refusal."""
         if "\0" in str(path):
             raise leaves_submission(what)

@@ -30,7 +30,7 @@ class Source:
     ) -> None:
         self.path, self._archive, self._budget = path, archive, budget
         root = archive.folder if archive else path.parent if is_single(path) else path
-        self._boundary = targets.boundary(root)
+        self._boundary = targets.boundary(root, path)
         masks = targets.found.masks
         if masks and real_path(path).is_relative_to(real_path(masks.path)):
             raise leaves_submission("a link")

@@ -51,7 +51,7 @@ def reference(given: Comparison) -> list[float]:
 def by_torchmetrics(window: Window, x: Plane, y: Plane) -> float:
     """torchmetrics' MS-SSIM of two planes in float64, after the window's offsets and gain."""
     import torch
-    from torchmetrics.functional.image import (  # type: ignore[import-not-found, unused-ignore]
+    from torchmetrics.functional.image import (
         multiscale_structural_similarity_index_measure as measure,
     )
 

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Sequence
 
-from denoise_score.advice import Advice
 from denoise_score.advice.picked_planes import PickedPlane, spread
 from denoise_score.advice.preflight import sampled_planes
 from denoise_score.advice.residual import comparable, fitted
@@ -13,6 +12,7 @@ from denoise_score.outputs import panels
 from denoise_score.outputs.gallery import Crops, Spot, crops, survey
 from denoise_score.outputs.page import render
 from denoise_score.outputs.viewer import View, fill_page, make_view, on_each, pixels_of
+from denoise_score.result import Advice
 
 _MOST_PLANES = 12
 _MOST_PIXELS = 2**22

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from denoise_score.advice import Advice
 from denoise_score.advice.picked_planes import (
     Key,
     PickedPlane,
@@ -26,7 +25,7 @@ from denoise_score.outputs import charts, panels
 from denoise_score.outputs.gallery import Crops, Spot, crops, survey
 from denoise_score.outputs.page import render
 from denoise_score.outputs.viewer import View, fill_page, make_view, on_each, pixels_of
-from denoise_score.result import Result
+from denoise_score.result import Advice, Result
 from denoise_score.scoring import fixed_range
 
 

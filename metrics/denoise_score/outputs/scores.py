@@ -11,7 +11,7 @@ def _document(summaries: Summaries) -> dict[str, dict[str, float]]:
     return {metric: summary._asdict() for metric, summary in summaries.items()}
 
 
-def metrics_json(result: Result, baseline: Result | None = None) -> str:
+def metrics_json(result: Result) -> str:
     """The text of metrics.json. Parts that do not apply are left out."""
     document = {
         "schema": SCHEMA,
@@ -26,8 +26,8 @@ def metrics_json(result: Result, baseline: Result | None = None) -> str:
         ],
         "counts": {"cases": len(result.cases), "planes": result.plane_count},
         "signature": result.signature,
-        "baseline": baseline and _document(baseline.aggregates),
-        "gain": baseline and result.gains_over(baseline),
+        "baseline": result.baseline and _document(result.baseline.aggregates),
+        "gain": result.gain,
     }
     return to_json({key: value for key, value in document.items() if value})
 

@@ -1,12 +1,12 @@
 """Finds all that would fail after an upload, with the noisy inputs in place of the targets."""
 
+import html
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from denoise_score import limits
-from denoise_score.advice import Advice
 from denoise_score.advice.preflight import warnings
 from denoise_score.engine.workers import Workers
 from denoise_score.errors import (
@@ -26,6 +26,7 @@ from denoise_score.inputs.submission import Submission, open_submission, pixel_f
 from denoise_score.platforms.algorithm_output import imported_images
 from denoise_score.platforms.importer import rejections
 from denoise_score.platforms.unpacking import as_unpacked, unpacked_bytes
+from denoise_score.result import Advice
 from denoise_score.rules import Interface
 
 _MAY_BE_MISPLACED = (
@@ -52,6 +53,11 @@ class Checked:
     def __str__(self) -> str:
         what = "The container's output" if self.is_algorithm else "The submission"
         return f"{what} can be scored. Files: {self.files:,}. Warnings: {len(self.warnings)}."
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        lines = [str(self), *(f"Warning: {it}" for it in self.warnings), *self.notes]
+        return "".join(f"<p>{html.escape(line)}</p>" for line in lines)
 
 
 def _is_container_output(path: Path, inputs: Targets) -> bool:
@@ -106,6 +112,14 @@ def _try_unpacking(path: Path, inputs: Targets, workers: Workers) -> list[str]:
     return []
 
 
+def pixel_warnings(opened: Submission, workers: Workers) -> list[Advice]:
+    """What looks like a mistake, once every plane is known to be readable."""
+    if faults := pixel_faults(list(opened.predictions.values()), workers):
+        raise SubmissionError(*faults)
+    with collecting(SetupError) as faults, noting(faults, "a noisy input"):
+        return warnings(opened, workers)
+
+
 def check_submission(
     path: Path,
     inputs: Targets,
@@ -122,11 +136,9 @@ def check_submission(
     is_algorithm = _is_container_output(path, inputs) if algorithm is None else algorithm
     images = _imported(path, inputs, algorithm is None) if is_algorithm else None
     with open_submission(path, inputs, workers, images) as opened:
-        if faults := pixel_faults(list(opened.predictions.values()), workers):
-            raise SubmissionError(*faults)
-        with collecting(SetupError) as faults, noting(faults, "a noisy input"):
-            advice = warnings(opened, workers)
-            if examine:
+        advice = pixel_warnings(opened, workers)
+        if examine:
+            with collecting(SetupError) as faults, noting(faults, "a noisy input"):
                 examine(opened, advice)
         found = list(map(str, advice))
         if algorithm is None and not is_algorithm:  # it may yet be meant for a container

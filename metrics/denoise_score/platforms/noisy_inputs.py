@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from denoise_score.errors import Fault, SetupError, SubmissionError, collecting
+from denoise_score.errors import Fault, SetupError, collecting, organisers_files
 from denoise_score.evaluation import evaluate
 from denoise_score.inputs.challenge import Challenge, Targets, open_targets
 from denoise_score.inputs.names import some_of
@@ -49,21 +49,18 @@ def check_inputs(
         found = challenge.targets.found
         found = replace(found, rules=replace(found.rules, names=None))
         challenge = replace(challenge, targets=replace(challenge.targets, found=found))
-    try:
-        with (
-            collecting(SetupError) as faults,
-            open_submission(path, challenge.targets, scorer.workers) as noisy,
-        ):
-            baseline = evaluate(noisy, challenge, scorer)
-            faults += _leaks(noisy, challenge, scorer)
-            if noisy.unused:
-                detail = "each input needs a target, or its output is never scored; remove these"
-                faults.append(Fault(some_of(noisy.unused), "input without a target", detail))
-            files = {it.label: it.path for it in noisy.predictions.values() if it.path}
-            for reason in rejections(files, is_input=True) if for_algorithms else ():
-                detail = f"{reason}. If participants upload images and no container, give --files"
-                faults.append(Fault("inputs", "not imported", detail))
-            return baseline, {it.stack.format for it in noisy.predictions.values()}
-    except SubmissionError as error:
-        faults = [replace(fault, subject=f"input {fault.subject}") for fault in error.faults]
-        raise SetupError(*faults) from error
+    with (
+        organisers_files("input"),
+        collecting(SetupError) as faults,
+        open_submission(path, challenge.targets, scorer.workers) as noisy,
+    ):
+        baseline = evaluate(noisy, challenge, scorer)
+        faults += _leaks(noisy, challenge, scorer)
+        if noisy.unused:
+            detail = "each input needs a target, or its output is never scored; remove these"
+            faults.append(Fault(some_of(noisy.unused), "input without a target", detail))
+        files = {it.label: it.path for it in noisy.predictions.values() if it.path}
+        for reason in rejections(files, is_input=True) if for_algorithms else ():
+            detail = f"{reason}. If participants upload images and no container, give --files"
+            faults.append(Fault("inputs", "not imported", detail))
+        return baseline, {it.stack.format for it in noisy.predictions.values()}

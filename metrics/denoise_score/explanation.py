@@ -1,0 +1,43 @@
+"""Scores a submission for someone who holds the targets: with the baseline, and with hints."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from denoise_score.advice.hints import hints
+from denoise_score.errors import organisers_files
+from denoise_score.evaluation import evaluate
+from denoise_score.inputs.challenge import Challenge
+from denoise_score.inputs.submission import Submission
+from denoise_score.result import Result
+from denoise_score.scoring import Scorer
+
+
+def explain(
+    source: Path | Submission,
+    noisy: Path | Submission | None,
+    challenge: Challenge,
+    scorer: Scorer,
+    examine: Callable[[Submission, Submission | None, Result], object] | None = None,
+) -> Result:
+    """As `evaluate`, but the result has hints and, given the `noisy` inputs, their scores.
+
+    `examine` is called with the submission, the inputs and the result, while pixels can be read.
+    """
+    explained: list[Result] = []
+
+    def with_submission(opened: Submission, result: Result) -> None:
+        def with_inputs(inputs: Submission | None, baseline: Result | None) -> None:
+            found = hints(challenge, opened, result, scorer.workers, inputs)
+            explained.append(replace(result, hints=found, baseline=baseline))
+            if examine:
+                examine(opened, inputs, explained[0])
+
+        if noisy is None:
+            with_inputs(None, None)
+        else:
+            with organisers_files("baseline"):
+                evaluate(noisy, challenge, scorer, with_inputs)
+
+    evaluate(source, challenge, scorer, with_submission)
+    return explained[0]
