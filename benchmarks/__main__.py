@@ -4,7 +4,7 @@ import compileall
 import importlib
 import sys
 
-PARTS = ("scorers", "calls", "formats", "commands", "each_metric", "hostile", "verdicts")
+PARTS = ("scorers", "calls", "formats", "commands", "each_metric", "hostile", "audit", "verdicts")
 
 if __name__ == "__main__":
     compileall.compile_dir("metrics", quiet=1)  # as pip would

@@ -49,11 +49,10 @@ shutil.copy(source, folder + "/any.name")
 os.chmod(folder + "/any.name", 0o600)
 if name == "two":
     shutil.copy(source, folder + "/second.tif")
-try:
-    open(source, "ab")
-except OSError as error:
-    seen = dict(user=os.getuid(), write=error.strerror, network=os.listdir("/sys/class/net"))
-    print(json.dumps(seen | dict(inputs=glob.glob("/input/**/*.*", recursive=True))))
+seen = dict(user=os.getuid(), locked=os.statvfs(source).f_flag & os.ST_RDONLY)
+seen["network"] = os.listdir("/sys/class/net")
+seen |= dict(inputs=glob.glob("/input/**/*.*", recursive=True))
+print(json.dumps(seen))
 """
 
 
@@ -122,7 +121,7 @@ def test_a_job_is_shut_in_with_one_input_and_a_second_run_resumes(engine, moody,
     command = arguments(engine, moody, inputs, output)
     assert run(*command, "--dataset=one").code == 0
     seen = json.loads(next(output.glob(".run/*.log")).read_text())
-    assert (seen["user"], seen["write"], seen["network"]) == (1234, "Read-only file system", ["lo"])
+    assert (seen["user"], seen["locked"], seen["network"]) == (1234, os.ST_RDONLY, ["lo"])
     assert [len(os.path.basename(path)) for path in sorted(seen["inputs"])] == [40, 11]  # a UUID
 
     done = run(*command)
@@ -213,6 +212,6 @@ def test_a_whole_challenge(engine, tmp_path):
     ranking = "--roster", roster, "--per-team=last", "--deadline=2027-02-01", "--dataset=cells"
     done = run("rank", entries, "--ground-truth", targets, "--output", results, *ranking)
     assert done.code == 0, done.err
-    [board] = json.loads((results / "leaderboard.json").read_text())["boards"]
-    assert board["winner"] == "kit"
+    board = json.loads((results / "leaderboard.json").read_text())
+    assert (board["winner"], [it["entry"] for it in board["entries"]]) == ("kit", ["kit", "weak"])
     assert board["entries"][0]["score"] == approx(score, abs=1e-6)

@@ -21,6 +21,7 @@ from denoise_score.errors import Fault, SetupError
 
 _NOBODY = "65534:65534"
 _MOST_PROCESSES = 4096
+_AMPLE_LIMIT = 2**15
 _LOG_PIECE_BYTES, _LOG_PIECES = 2**12, 2**12  # only the end of a log is kept
 
 
@@ -118,8 +119,9 @@ def _for_podman() -> Iterator[str]:
     if sys.platform == "linux":  # as root, it would ask for limits that a host may not grant
         import resource
 
-        yield f"--ulimit=nofile={resource.getrlimit(resource.RLIMIT_NOFILE)[1]}"
-        yield f"--ulimit=nproc={resource.getrlimit(resource.RLIMIT_NPROC)[1]}"
+        for name, kind in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
+            granted = resource.getrlimit(kind)[1]
+            yield f"--ulimit={name}={granted if 0 < granted < _AMPLE_LIMIT else _AMPLE_LIMIT}"
 
 
 def _confinement(image: Image, limits: Limits, inputs: Path) -> list[str]:
