@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from denoise_score.images import blocks
-from denoise_score.images.formats import open_stack, raw
+from denoise_score.images.formats import inflated, open_stack, raw
 from tests.helpers import images, save, zip_of
 from tests.writers import WRITERS, flat
 
@@ -130,6 +130,7 @@ def test_a_big_endian_mhd_with_a_header_to_skip(tmp_path):
 @pytest.mark.parametrize("name", ["compressed.mha", "fortran.npy"])
 def test_planes_that_span_many_blocks_are_read_in_any_order(tmp_path, monkeypatch, name):
     monkeypatch.setattr(raw, "_CHUNK_BYTES", 5000)
+    monkeypatch.setattr(inflated, "_CHUNK_BYTES", 5000)
     monkeypatch.setattr(blocks, "_BLOCK_BYTES", 20000)
     stack = images(5, 4, 40, 48)[1]
     WRITERS[name](tmp_path / name, stack)

@@ -62,7 +62,7 @@ class _OnDisk:
 
 
 Block: TypeAlias = Plane | _OnDisk
-_Kept = TypeVar("_Kept", bound=Block)
+_Kept = TypeVar("_Kept")  # a block, or anything else that tells its size as `nbytes`
 
 
 def gather(pieces: Iterable[Piece], shape: Shape, dtype: np.dtype[Any]) -> Block:

@@ -13,7 +13,8 @@ import numpy as np
 
 from denoise_score import limits
 from denoise_score.errors import RefusedError, damaged
-from denoise_score.images.formats.raw import Inflated, planes_of, read_raw, require_bytes
+from denoise_score.images.formats.inflated import Inflated
+from denoise_score.images.formats.raw import planes_of, read_raw, require_bytes
 from denoise_score.images.stack import Stack, Unopened, require_sane, with_real_sides
 
 _TYPES = {"CHAR": "i1", "SHORT": "i2", "INT": "i4", "LONG": "i4", "LONG_LONG": "i8"}
