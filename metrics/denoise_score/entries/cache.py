@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from blake3 import blake3
+
 from denoise_score.engine.workers import Workers
 from denoise_score.outputs.folder import write_files
 
@@ -22,16 +24,16 @@ def digest(*facts: object) -> str:
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
-def file_digest(path: Path) -> str:
-    """The SHA-256 of a file's bytes."""
+def file_digest(path: Path, method: Any = blake3) -> str:
+    """A digest of a file's bytes. BLAKE3 is as safe as SHA-256, and over twice as fast."""
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return str(hashlib.file_digest(file, method).hexdigest())
 
 
-def _content(path: Path) -> str:
+def _content(path: Path, of_file: Callable[[Path], str]) -> str:
     if path.is_symlink():
         return f"link to {os.readlink(path)}"
-    return file_digest(path) if path.is_file() else "no file"
+    return of_file(path) if path.is_file() else "no file"
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,11 @@ class ScoreCache:
             write_files(self.folder, {key: json.dumps(value)})
 
     def fingerprint(
-        self, files: Mapping[str, Path], content: Callable[[Path], str] | None = None
+        self, files: Mapping[str, Path], content: Callable[[Path], str] = file_digest
     ) -> str:
         """A digest of the files' names and contents. Untouched files are not read again.
 
-        `content` gives a digest of the part of a file that counts, if that is not all of it.
+        `content` gives the digest of one file, or of the part of it that counts.
         """
         names = sorted(files)
         now = time.time_ns()
@@ -67,7 +69,7 @@ class ScoreCache:
         key = digest(names, stamps)
         if isinstance(known := self.get(key), str):
             return known
-        contents = self.workers.map(content or _content, [files[name] for name in names])
+        contents = self.workers.map(lambda name: _content(files[name], content), names)
         found = digest(names, list(contents))
         is_settled = all(now - stat.st_ctime_ns > _SETTLED_NANOSECONDS for stat in stats)
         if is_settled and os.name == "posix":  # on Windows, st_ctime is the time of creation

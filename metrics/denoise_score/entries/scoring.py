@@ -33,10 +33,11 @@ _DIGEST_LENGTH = 16  # this much of the targets' digest is published, and the re
 
 
 def _targets_digest(challenge: Challenge, cache: ScoreCache) -> str:
-    """A digest of the target files' bytes, and of their names without any wrapper folders."""
+    """The SHA-256 of the target files' bytes, and of their names without any wrapper folders."""
     stored = {tuple(name.split("/")): it for name, it in challenge.targets.stored_files().items()}
     wrappers = len(shared_folders(stored))
-    return cache.fingerprint({"/".join(at[wrappers:]): real_path(it) for at, it in stored.items()})
+    files = {"/".join(at[wrappers:]): real_path(it) for at, it in stored.items()}
+    return cache.fingerprint(files, lambda path: file_digest(path, "sha256"))
 
 
 def _fingerprint(entry: Entry, challenge: Challenge, cache: ScoreCache) -> str:
