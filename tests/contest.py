@@ -4,6 +4,9 @@ import csv
 import itertools
 import json
 
+import numpy as np
+import pandas
+
 from tests.helpers import images, run, save
 
 
@@ -44,6 +47,19 @@ class Contest:
 
     def document(self):
         return json.loads(self.files()["leaderboard.json"])
+
+
+def spaced_scores(entries, datasets=("cells", "nuclei")):
+    """Six cases in each dataset. PSNR is 40 less the entry's position, plus 10 in each later
+    dataset, plus an offset whose mean is 0. MAE gets better as PSNR gets worse."""
+    offsets = np.array([-1, 1, -2, 2, -3, 3]) / 100
+    rows = [
+        (entry, dataset, f"secret{case}", 40 - at + 10 * later + offset, 200.0 - at)
+        for at, entry in enumerate(entries)
+        for later, dataset in enumerate(datasets)
+        for case, offset in enumerate(np.roll(offsets, at))
+    ]
+    return pandas.DataFrame(rows, columns=["entry", "dataset", "case", "psnr", "mae"])
 
 
 def rank_scores(source, output, *flags):

@@ -76,7 +76,7 @@ def test_hostile_entry_names_stay_text(contest):
     contest.rank()
     assert [contest.rows()[at]["entry"] for at in (0, 3)] == [f"'{HOSTILE}", "'@<script>"]
     page = contest.files()["leaderboard.html"].decode()
-    assert (page.count("<script>"), "<b onx" in page) == (1, False)
+    assert (page.count("<script"), "<b onx" in page) == (1, False)
 
 
 def test_only_what_is_new_is_scored(contest):

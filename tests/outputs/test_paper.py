@@ -62,8 +62,13 @@ def test_names_stay_text_in_every_chart(hostile):
 
 
 def test_the_map_marks_what_the_intervals_count(hostile):
-    marks = ElementTree.parse(hostile / "significance.svg").iterfind(".//{*}path[@class='beats']")
-    assert [row.get("d").count("M") for row in marks] == [5, 4, 3, 2, 1, 0]
+    def slots(row, kind):
+        ends = [(float(it.get("x1")), float(it.get("x2"))) for it in row if it.get("class") == kind]
+        return [at for start, end in ends for at in range(round(start / 26), round(end / 26))]
+
+    rows = ElementTree.parse(hostile / "significance.svg").findall(".//{*}g[@class='entry']")
+    assert [slots(row, "itself") for row in rows] == [[at] for at in range(6)]
+    assert [slots(row, "beats") for row in rows] == [list(range(at + 1, 6)) for at in range(6)]
 
 
 def test_only_the_private_files_name_a_case(hostile):

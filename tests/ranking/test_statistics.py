@@ -78,7 +78,7 @@ def test_ties_share_the_lowest_rank():
 
 def test_the_same_scores_in_another_order_tie():
     (board,) = rank({"A": [0.1, 0.2, 0.3], "B": [0.3, 0.2, 0.1]})
-    assert verdict_of(board) == "No winner is shown: A ties with B in mean PSNR."
+    assert verdict_of(board) == "No clear winner. A ties with B in mean PSNR."
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -124,19 +124,24 @@ def test_two_datasets_weigh_alike_in_welchs_test():
     assert assert_same_test(board, expected) == approx(expected.confidence_interval())
 
 
-def test_the_verdict_gives_the_lead_then_the_test_then_the_losses():
+def test_the_verdict_gives_plain_words_and_then_the_test():
     # The differences have a mean of 2 and an error of 1 / sqrt(5); t(4) is 2.776 at 97.5%.
     table = {"A": [[30 + gap, 5] for gap in (1, 1, 2, 3, 3)], "B": [[30, 4.5]] * 5}
     assert verdict_of(rank(table, metrics=("psnr", "mae"), rank_by=["psnr"])[0]) == (
-        "A wins: it leads B by 2 dB in mean PSNR (95% interval 0.758 to 3.24). A "
-        "two-sided paired t-test over 5 cases gives p = 0.0111. A loses on mean MAE (to B, by 0.5)."
+        "A wins. It is ahead of B by 2 dB in mean PSNR. That lead is more than chance would easily "
+        "explain. By mean MAE, another entry does better. The lead over B has a 95% interval of "
+        "0.758 to 3.24 dB. A two-sided paired t-test over 5 cases gives p = 0.0111. The leader "
+        "loses on mean MAE (to B, by 0.5)."
     )
 
 
 def test_the_first_must_beat_all_and_not_just_the_second():
     erratic = 8 + np.tile([-8.0, 8], 10)
     (board,) = rank({"A": np.full(20, 10), "twin": np.full(20, 9.9), "erratic": erratic})
-    assert verdict_of(board).startswith("No winner is shown: A leads erratic by 2 dB")
+    assert verdict_of(board).startswith(
+        "No clear winner. A is first, ahead of erratic by 2 dB in mean PSNR, but that could be "
+        "chance. The results leave first place open between 2 entries."
+    )
     assert board.rank_intervals.tolist() == [[1, 2], [2, 3], [1, 3]]
 
 
@@ -190,7 +195,8 @@ def test_verdict_intervals_and_map_never_contradict_each_other(method, overall, 
     table, options = challenge
     for board in rank(table, method, overall=overall, **options):
         verdict = verdict_of(board)
-        assert verdict.startswith(f"{board.winner} wins" if board.winner else "No winner")
+        assert verdict.startswith(f"{board.winner} wins" if board.winner else "No clear winner")
+        assert ("more than chance" in verdict) == (board.winner is not None)
         assert "nan" not in verdict
         if not board.is_tested:
             assert board.winner is None
@@ -204,7 +210,7 @@ def test_verdict_intervals_and_map_never_contradict_each_other(method, overall, 
         assert set(signs) == {board.winner is not None}
         assert all((board.leads[at].low[beaten] > 0).all() for at, beaten in enumerate(beats))
         if "could be chance" in verdict:
-            assert float(verdict.split("interval ")[1].split()[0]) <= 0
+            assert float(verdict.split("interval of ")[1].split()[0]) <= 0
 
 
 @settings(max_examples=100)

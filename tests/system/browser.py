@@ -1,7 +1,14 @@
 """Pages opened offline in Chromium."""
 
 import contextlib
+import itertools
 import shutil
+
+import pytest
+
+LOOKS = pytest.mark.parametrize(
+    ("width", "theme"), list(itertools.product([1280, 390], ["light", "dark"]))
+)
 
 
 @contextlib.contextmanager

@@ -9,10 +9,9 @@ from denoise_score.engine.workers import Workers
 from denoise_score.outputs.check_report import check_report_html
 from tests.advice.planted import scene, submission, targets
 from tests.helpers import HOSTILE, Bench, save
-from tests.system.browser import chromium, opened
+from tests.system.browser import LOOKS, chromium, opened
 
 pytestmark = pytest.mark.system
-LOOKS = pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (390, "dark")])
 LONG = "w" * 120
 MIDDLE_PIXELS = """canvas => [...canvas.getContext("2d")
     .getImageData(canvas.width / 2, canvas.height / 2 - 4, 1, 8).data]

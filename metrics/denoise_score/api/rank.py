@@ -83,15 +83,23 @@ class Leaderboard:
         notes: What the organiser should know about the input. They may name cases.
         files: The files that were written.
         audit: Scores that are too good, copies and hints, as in audit.csv. They are private.
+        title: The title that was chosen for the page, if any.
     """
 
     boards: "list[Board]" = field(repr=False)
     notes: list[str]
     files: list[Path]
     audit: "list[Finding]"
+    title: str | None = None
 
     def __repr__(self) -> str:
         return f"Leaderboard({self.verdict!r})"
+
+    def _repr_html_(self) -> str:
+        """The verdicts and tables for a notebook. Like the page, they hold nothing private."""
+        from denoise_score.outputs.leaderboard_page import notebook_html
+
+        return notebook_html(self.boards, self.title)
 
     @property
     def winner(self) -> str | None:
@@ -213,12 +221,14 @@ def make_leaderboard(
     selection: Selection,
     output: Path | None,
     notes: list[str],
+    title: str | None = None,
 ) -> Leaderboard:
     """Score or read the entries, rank and audit them, and write the files to any `output` folder.
 
     Args:
         rules: Checked rules, which override those in `config` or beside the targets.
         notes: Receives what the organiser should know, even if no leaderboard comes of the input.
+        title: The page's title.
     """
     from denoise_score.entries.audit import Finding
     from denoise_score.entries.audit.report import audit
@@ -249,11 +259,12 @@ def make_leaderboard(
         audit(scores, gathered, lineup.teams or {}),
     )
     if output is None:
-        return Leaderboard(boards, notes, [], findings)
-    files = leaderboard_files(scores, boards) | {AUDIT_FILE: to_csv(Finding._fields, findings)}
+        return Leaderboard(boards, notes, [], findings, title)
+    files = leaderboard_files(scores, boards, title)
+    files[AUDIT_FILE] = to_csv(Finding._fields, findings)
     inputs = [selection.roster, source.source if isinstance(source, Table) else None]
     written = _write(files, output, [it for it in inputs if isinstance(it, Path)], notes)
-    return Leaderboard(boards, notes, written, findings)
+    return Leaderboard(boards, notes, written, findings, title)
 
 
 def _require_choice(name: str, value: object, choices: Sequence[str]) -> None:
@@ -267,6 +278,7 @@ def rank(
     ground_truth: AnyPath | None = None,
     *,
     output: AnyPath | None = None,
+    title: str | None = None,
     dataset: Names = (),
     roster: "pandas.DataFrame | AnyPath | None" = None,
     per_team: str | None = None,
@@ -292,6 +304,7 @@ def rank(
             score, or a list with one path for each.
         ground_truth: The targets.
         output: The folder for the files. Without one, nothing is written.
+        title: The title of leaderboard.html, and of the result in a notebook.
         dataset: The dataset or datasets to rank. By default, all.
         roster: A pandas table or CSV file with the column `entry`, and optionally `team`,
             `submitted`, `status` ("baseline" or "disqualified") and `reason`.
@@ -351,4 +364,4 @@ def rank(
         rules = parse_options(**rules)
     rules_file, folder = (None if it is None else Path(it) for it in (config, output))
     scheme = Scheme(method, overall, seed)
-    return make_leaderboard(source, rules_file, rules, scheme, selection, folder, [])
+    return make_leaderboard(source, rules_file, rules, scheme, selection, folder, [], title)

@@ -20,7 +20,9 @@ _MOST_FINDINGS = 20  # on the screen
 
 
 def _show_table(board: "Board") -> None:
-    columns, means, rows = board.scores.columns, board.shown.means, []
+    from denoise_score.outputs.standings import better, other_metrics
+
+    columns, means, rows = other_metrics(board), board.shown.means, []
     values = [*board.standing.values[0], *board.baseline_scores]
     for at, (entry, value) in enumerate(zip(board.shown.entries, values, strict=True)):
         rank, ranks = "baseline", "-"
@@ -33,8 +35,9 @@ def _show_table(board: "Board") -> None:
         rows.append([rank, entry, *team, "-" if value is None else f"{value:#.5g}", ranks, *own])
     names = ["rank", "entry", *["team"] * bool(board.teams)]
     titles = [column.title for column in columns.values()]
-    console.table([*names, "score", "95% rank", *titles], rows, left=len(names))
-    console.say(f"The score is the {board.standing.column.title}.")
+    ranked_by = board.standing.column
+    console.table([*names, ranked_by.title, "possible ranks", *titles], rows, left=len(names))
+    console.say(f"Ranked by {ranked_by.title}; {better(ranked_by)}.")
 
 
 def _show_boards(boards: "list[Board]") -> None:
@@ -76,6 +79,7 @@ def _show_audit(findings: "list[Finding]") -> None:
     help="Rank without images: a CSV, or a folder with each entry's metrics.json or planes.csv.",
 )
 @click.option("--output", type=PATH, required=True, help="The folder for the leaderboard.")
+@click.option("--title", metavar="TEXT", help="The title of leaderboard.html.")
 @dataset_option
 @click.option(
     "--roster",
@@ -115,6 +119,7 @@ def rank(
     ground_truth: Path | None,
     scores: Path | None,
     output: Path,
+    title: str | None,
     datasets: tuple[str, ...],
     roster: Path | None,
     per_team: str | None,
@@ -158,7 +163,7 @@ def rank(
                     "--scheduler goes with ENTRIES, and --lower-is-better with --scores."
                 )
             rules = settings.config, settings.overrides
-            leaderboard = make_leaderboard(source, *rules, scheme, selection, output, notes)
+            leaderboard = make_leaderboard(source, *rules, scheme, selection, output, notes, title)
     finally:
         console.tell("note", *notes)  # even if no leaderboard came of it, as they may say why
     _show_boards(leaderboard.boards)

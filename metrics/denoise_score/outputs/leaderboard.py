@@ -1,10 +1,10 @@
-"""All that `rank` writes, and leaderboard.json, .csv and .html among it."""
+"""All that `rank` writes, and leaderboard.json and .csv among it."""
 
 from collections.abc import Collection
 from typing import Any
 
-from denoise_score.outputs.figures import CHARTS, chart
-from denoise_score.outputs.page import render
+from denoise_score.outputs.figures import CHARTS, chart_svg
+from denoise_score.outputs.leaderboard_page import leaderboard_html
 from denoise_score.outputs.paper import latex, markdown, paper_tables
 from denoise_score.outputs.score_table import scores_csv
 from denoise_score.outputs.scores import SCHEMA
@@ -12,7 +12,7 @@ from denoise_score.outputs.text import DECIMALS, rounded, to_csv, to_json
 from denoise_score.ranking.boards import Board
 from denoise_score.ranking.bootstrap import DRAWS
 from denoise_score.ranking.table import Scores
-from denoise_score.ranking.verdict import units_in_words, verdict_of
+from denoise_score.ranking.verdict import verdict_of
 from denoise_score.version import __version__
 
 INTERVALS = ("score_low", "score_high", "rank_low", "rank_high", "first_place_share")
@@ -31,7 +31,7 @@ def _of_the_roster(board: Board, entry: str, status: str) -> dict[str, Any]:
     return dict(zip(_OF_THE_ROSTER, (board.teams.get(entry), status), strict=True))
 
 
-def records(board: Board) -> list[dict[str, Any]]:
+def _records(board: Board) -> list[dict[str, Any]]:
     """One flat record for each ranked entry, and then for each baseline, whose rank is None.
 
     The intervals are None if there are too few cases.
@@ -69,7 +69,7 @@ def flat_table(board: Board) -> tuple[list[str], list[list[Any]]]:
     """The columns and rows of leaderboard.csv, not yet rounded."""
     columns = ["rank", "entry", *_metric_keys(board), "score", *INTERVALS, "reason"]
     columns += _of_the_roster(board, "", "")
-    shown = [it | {"reason": None if it["rank"] else "baseline"} for it in records(board)]
+    shown = [it | {"reason": None if it["rank"] else "baseline"} for it in _records(board)]
     return columns, [list(map(record.get, columns)) for record in shown + _unranked(board)]
 
 
@@ -84,7 +84,7 @@ def _differences(board: Board, entries: Collection[str]) -> list[dict[str, Any]]
 
 def _board_document(board: Board) -> dict[str, Any]:
     has_cases, p_values = board.scores.has_cases, board.p_values
-    shown, count = records(board), len(board.ranks)
+    shown, count = _records(board), len(board.ranks)
     return {
         "ranked_by": board.standing.column.title,
         "cases": len(board.scores.cases) if has_cases else None,
@@ -101,7 +101,7 @@ def _board_document(board: Board) -> dict[str, Any]:
     }
 
 
-def leaderboard_files(scores: Scores, boards: list[Board]) -> dict[str, str]:
+def leaderboard_files(scores: Scores, boards: list[Board], title: str | None) -> dict[str, str]:
     """The text of each file, by its name, given all the scores and the overall board first."""
     overall, *others = boards
     scheme = overall.scheme
@@ -121,13 +121,11 @@ def leaderboard_files(scores: Scores, boards: list[Board]) -> dict[str, str]:
     }
     columns, rows = flat_table(overall)
     tables = paper_tables(boards)
-    helpers = {"records": records, "chart": chart, "units_in_words": units_in_words}
-    page = render("leaderboard.html", boards=boards, verdict=verdict_of, about=document, **helpers)
     return {
         "leaderboard.json": to_json(document),
         "leaderboard.csv": to_csv(columns, rounded(rows)),
-        "leaderboard.html": page,
+        "leaderboard.html": leaderboard_html(boards, title),
         "scores.csv": scores_csv(scores),
         "tables.md": markdown(tables),
         "tables.tex": latex(tables),
-    } | {f"{name}.svg": chart(name, overall) for name in CHARTS}
+    } | {f"{name}.svg": chart_svg(name, overall) for name in CHARTS}

@@ -13,6 +13,16 @@ def _brief(value: float) -> str:
     return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
 
 
+def code_of(char: str) -> str:
+    """A character by its number, as in "(U+202E)"."""
+    return f"(U+{ord(char):04X})"
+
+
+def visible(text: str) -> str:
+    """Text in which no character can hide, or turn the words around it backwards."""
+    return "".join(char if char.isprintable() else code_of(char) for char in text)
+
+
 @functools.cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
@@ -22,7 +32,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["brief"] = _brief
+    templates.filters |= {"brief": _brief, "visible": visible}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates
 

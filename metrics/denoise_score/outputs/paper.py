@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from denoise_score.outputs.page import code_of, visible
 from denoise_score.ranking.boards import Board, Difference
 from denoise_score.ranking.ranks import ranks_of
 from denoise_score.ranking.verdict import amount
@@ -138,15 +139,10 @@ def _rows(table: PaperTable) -> list[list[Cell]]:
     return [list(row) for row in zip(*([Cell(top), *own] for top, own in columns), strict=True)]
 
 
-def _spelt(char: str) -> str:
-    return f"(U+{ord(char):04X})"
-
-
 def _markdown_text(text: str) -> str:
-    text = "".join(char if char.isprintable() else _spelt(char) for char in text)
     # An underscore within a word is safe. A colon, an @ or "www." could make a link.
     special = r"[\\`*\[\]|~$#@]|:(?=\S)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])"
-    text = re.sub(special, r"\\\g<0>", text)
+    text = re.sub(special, r"\\\g<0>", visible(text))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
@@ -168,7 +164,7 @@ def markdown(tables: list[PaperTable]) -> str:
 def _latex_text(text: str) -> str:
     def escaped(char: str) -> str:
         is_plain = " " <= char <= "~" or char in _LATEX_LETTERS
-        return _LATEX.get(char, char if is_plain else _spelt(char))
+        return _LATEX.get(char, char if is_plain else code_of(char))
 
     return re.sub("-(?=-)", "-{}", "".join(map(escaped, unicodedata.normalize("NFC", text))))
 

@@ -1,6 +1,8 @@
 """Says in plain words whether a board has a winner. It names entries and datasets, but no case."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,21 @@ from denoise_score.ranking.ranks import ranks_of
 from denoise_score.ranking.table import Column
 
 _MOST_WORTH_NAMING = 100_000  # of the cases that would be needed
+_NO_WINNER = "No clear winner."
+
+
+class Verdict(NamedTuple):
+    """What a board shows.
+
+    Attributes:
+        headline: The outcome, in a few words.
+        plain: Sentences that need no knowledge of statistics. They hold every caveat.
+        detail: Sentences with the interval, the test and the sizes.
+    """
+
+    headline: str
+    plain: Sequence[str] = ()
+    detail: Sequence[str] = ()
 
 
 def amount(value: float) -> str:
@@ -22,15 +39,14 @@ def _with_unit(value: float, column: Column) -> str:
     return f"{amount(value)} {column.unit}".strip()
 
 
-def _interval(leads: Leads, rival: int) -> str:
-    return f"(95% interval {amount(leads.low[rival])} to {amount(leads.high[rival])})"
+def _interval(leads: Leads, rival: int, column: Column) -> str:
+    return f"95% interval of {amount(leads.low[rival])} to {_with_unit(leads.high[rival], column)}"
 
 
 def _lead(board: Board, rival: int) -> str:
     column, values = board.standing.column, board.standing.values[0]
     size = _with_unit(abs(values[0] - values[rival]), column)
-    interval = f" {_interval(board.leads[0], rival)}" if board.leads else ""
-    return f"leads {board.scores.entries[rival]} by {size} in {column.title}{interval}"
+    return f"ahead of {board.scores.entries[rival]} by {size} in {column.title}"
 
 
 def _listed(names: list[str]) -> str:
@@ -66,75 +82,98 @@ def _needed(board: Board, leads: Leads) -> str:
     return f"about {math.ceil(needed / count):,} times as many would be needed"
 
 
-def _untested(board: Board) -> list[str]:
-    """Why there is no test, and what would make one possible."""
-    design = board.design
+def _untested(board: Board) -> Verdict:
+    """Who is first, why there is no test, and what would make one possible."""
+    design, first = board.design, f"{board.scores.entries[0]} is first, {_lead(board, 1)}."
     if not board.scores.has_cases:
-        return ["Means alone cannot show whether that is chance; scores for each case could."]
+        why = "Means alone cannot show whether that is chance; scores for each case could."
+        return Verdict(_NO_WINNER, [first, why])
+    plain = [first, "There are too few independent cases to tell whether that is chance."]
     lone = [part.dataset for part in design.parts if len(part.ids) < 2]
     if lone and len(design.parts) > 1:
         why = f"each dataset needs 2 independent cases or groups, and there is 1 in {_listed(lone)}"
-        return [f"There are too few cases to decide: {why}."]
+        return Verdict(_NO_WINNER, plain, [f"No test was made: {why}."])
     fewest = board.fewest_units if design.observations >= FEWEST_CASES else FEWEST_CASES
     needed = f"at least {max(fewest, board.fewest_units)} would be needed"
     if board.is_by_mean and not lone:
         needed = _needed(board, PairedTests(design, board.scores.rank_by[0]).leads_of(0))
-    return [f"There are too few cases to decide: with {units_in_words(board)}, {needed}."]
+    why = f"No test was made: with {units_in_words(board)}, {needed}."
+    return Verdict(_NO_WINNER, plain, [why])
 
 
-def _in_metric_units(board: Board, rival: int) -> list[str]:
-    """For a ranking that is not by a mean, the plain difference to that rival."""
-    name = board.scores.rank_by[0]
-    column, leads = board.scores.columns[name], board.differences[name]
-    if board.is_by_mean or leads is None:
-        return []
-    size = _with_unit(leads.lead[rival], column)
-    theirs = board.scores.entries[rival]
-    return [f"Its mean {column.title} minus that of {theirs} is {size} {_interval(leads, rival)}."]
+def _sizes(board: Board, leads: Leads, rival: int) -> list[str]:
+    """The lead's interval and, for a ranking that is not by a mean, the plain difference."""
+    name, theirs = board.scores.rank_by[0], board.scores.entries[rival]
+    sentences = [f"The lead over {theirs} has a {_interval(leads, rival, board.standing.column)}."]
+    if not board.is_by_mean and (gaps := board.differences[name]):
+        column = board.scores.columns[name]
+        size = f"{_with_unit(gaps.lead[rival], column)}, with a {_interval(gaps, rival, column)}"
+        sentences.append(f"The leader's mean {column.title} minus that of {theirs} is {size}.")
+    return sentences
 
 
 def _sentence(words: str) -> str:
     return f"{words[0].upper()}{words[1:]}."
 
 
-def _decision(board: Board) -> list[str]:
-    first, *others = board.scores.entries
-    if tied := [name for name, rank in zip(others, board.ranks[1:], strict=True) if rank == 1]:
-        title = board.standing.column.title
-        return [f"No winner is shown: {first} ties with {_listed(tied)} in {title}."]
-    if board.leads is None:
-        return [f"No winner is shown, though {first} {_lead(board, 1)}.", *_untested(board)]
-    leads = board.leads[0]
+def _undecided(board: Board, leads: Leads, contenders: int) -> Verdict:
     closest = 1 + int(np.argmax(leads.p[1:]))
-    test = _test(board, leads.p[closest])
-    if board.winner is None:
-        return [
-            f"No winner is shown: {first} {_lead(board, closest)}, which could be chance.",
-            _sentence(test),
-            f"There are too few cases to decide so small a lead: {_needed(board, leads)}.",
-            *_in_metric_units(board, closest),
-        ]
-    if len(others) > 1:
-        test = f"against each of the {len(others)} others, {test}{' or less' * ('=' in test)}"
-    sentences = [f"{first} wins: it {_lead(board, 1)}.", _sentence(test)]
-    sentences += _in_metric_units(board, 1)
+    plain = [
+        f"{board.scores.entries[0]} is first, {_lead(board, closest)}, but that could be chance.",
+        f"The results leave first place open between {contenders} entries.",
+    ]
+    detail = [
+        *_sizes(board, leads, closest),
+        _sentence(_test(board, leads.p[closest])),
+        "That does not show that the two are equally good.",
+        f"There are too few cases to decide so small a lead: {_needed(board, leads)}.",
+    ]
+    return Verdict(_NO_WINNER, plain, detail)
+
+
+def _won(board: Board, leads: Leads) -> Verdict:
+    others, test = len(board.ranks) - 1, _test(board, leads.p[1:].max())
+    lead = "That lead is"
+    if others > 1:
+        lead = "Its lead over every other ranked entry is"
+        test = f"against each of the {others} others, {test}{' or less' * ('=' in test)}"
+    plain = [f"It is {_lead(board, 1)}.", f"{lead} more than chance would easily explain."]
     if stacks := [it.dataset for it in board.design.parts if it.is_one_stack]:
         where = f"in {_listed(stacks)} " * (len(board.design.parts) > 1)
-        sentences.append(_sentence(f"{where}the scores come from one stack, and others may differ"))
-    return sentences
+        plain.append(_sentence(f"{where}the scores come from one stack, and others may differ"))
+    headline = f"{board.label(board.scores.entries[0])} wins."
+    return Verdict(headline, plain, [*_sizes(board, leads, 1), _sentence(test)])
 
 
-def _losses(board: Board) -> list[str]:
-    """The metrics on which another entry has a better mean than the first."""
-    scores, losses = board.scores, []
+def _decision(board: Board) -> Verdict:
+    entries = board.scores.entries
+    if len(entries) == 1:
+        return Verdict(f"{entries[0]} is the only ranked entry.")
+    if tied := [entries[at] for at in range(1, len(entries)) if board.ranks[at] == 1]:
+        title = board.standing.column.title
+        return Verdict(_NO_WINNER, [f"{entries[0]} ties with {_listed(tied)} in {title}."])
+    if board.leads is None or board.rank_intervals is None:
+        return _untested(board)
+    if board.winner is not None:
+        return _won(board, board.leads[0])
+    contenders = int(np.count_nonzero(board.rank_intervals[:, 0] == 1))
+    return _undecided(board, board.leads[0], contenders)
+
+
+def _losses(board: Board) -> tuple[list[str], list[str]]:
+    """The metrics on which another entry has a better mean than the first; and who, by how much."""
+    scores, losses = board.scores, {}
     for name, column in scores.columns.items():
         means = scores.means[name]
         ranks = ranks_of(column.sign * means)
         if ranks[0] > 1:
             best = int(np.argmin(ranks))
             size = _with_unit(abs(means[best] - means[0]), column)
-            losses.append(f"{column.title} (to {scores.entries[best]}, by {size})")
-    return [f"{scores.entries[0]} loses on mean {_listed(losses)}."] if losses else []
+            losses[column.title] = f"{column.title} (to {scores.entries[best]}, by {size})"
+    if not losses or board.ranks[1] == 1:
+        return [], []
+    plain = f"By mean {_listed(list(losses))}, another entry does better."
+    return [plain], [f"The leader loses on mean {_listed(list(losses.values()))}."]
 
 
 def _better_baselines(board: Board) -> list[str]:
@@ -149,14 +188,18 @@ def _better_baselines(board: Board) -> list[str]:
     return [f"In mean {column.title}, {shown.entries[0]} is behind the {baselines}."]
 
 
-def verdict_of(board: Board) -> str:
-    """One sentence with the outcome and the lead, then the test, and then what qualifies it."""
+def verdict_parts(board: Board) -> Verdict:
+    """The outcome, the lead and what qualifies it, and the test behind them."""
     if not board.scores.entries:
         if len(board.scores.datasets) > 1:
-            return "No competing entry covers every dataset, so there is no overall ranking."
-        return "No entry is ranked."
-    sentences = ["With one ranked entry there is nothing to compare."]
-    if len(board.ranks) > 1:
-        is_alone_in_front = board.ranks[1] > 1
-        sentences = _decision(board) + (_losses(board) if is_alone_in_front else [])
-    return " ".join(sentences + _better_baselines(board))
+            why = "No competing entry covers every dataset."
+            return Verdict("There is no overall ranking.", [why])
+        return Verdict("No entry is ranked.")
+    (headline, plain, detail), (losses, sizes) = _decision(board), _losses(board)
+    return Verdict(headline, [*plain, *losses, *_better_baselines(board)], [*detail, *sizes])
+
+
+def verdict_of(board: Board) -> str:
+    """The whole verdict as one paragraph, with the plain words first."""
+    headline, plain, detail = verdict_parts(board)
+    return " ".join([headline, *plain, *detail])

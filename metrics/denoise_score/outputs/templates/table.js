@@ -21,7 +21,7 @@ class DataTable {
       else if (target.dataset.turn) this.show(this.page + Number(target.dataset.turn));
       else if ("clear" in target.dataset) this.clear();
     });
-    addEventListener("beforeprint", () => this.render(0, DataTable.PRINTED_ROWS));
+    addEventListener("beforeprint", () => this.render(0, Math.max(this.pageSize, DataTable.PRINTED_ROWS)));
     addEventListener("afterprint", () => this.show(this.page));
     this.show(0);
   }

@@ -12,7 +12,3 @@
   system.addEventListener("change", update);
   update();
 }
-// Paper cannot scroll, so theme.css makes the print of a wide table smaller.
-for (const table of document.querySelectorAll("table")) {
-  table.style.setProperty("--columns", table.rows[0].cells.length);
-}
