@@ -89,7 +89,7 @@ def test_the_leaderboard_needs_no_script(browser, board):
         assert names(page, "#table-1") == [*RANKED, "base"]
 
 
-@pytest.mark.parametrize("more_metrics", [6, 20])
+@pytest.mark.parametrize("more_metrics", [7, 20])  # the most that make one part, and more
 def test_paper_holds_every_column_at_a_size_to_read(browser, tmp_path, more_metrics):
     scores = spaced_scores(RANKED[:16])
     metrics = {f"metric {at}": scores.mae / 7 for at in range(more_metrics - 1)}

@@ -23,7 +23,7 @@ from denoise_score.ranking.units import design_of
 
 _LINE_LENGTH = 48  # letters of a name, in a file
 _NARROW_LETTER, _WIDE_LETTER = 7, 12  # pixels, in a font of 12
-_MOST_TICKS, _MOST_TICK_LETTERS = 6, 14  # more would touch, on a phone or on paper
+_MOST_TICKS, _MOST_TICK_LETTERS = 7, 14  # more would touch, on a phone or on paper
 _FEW_ENTRIES = 12  # up to which every rank is numbered, and discs have their full size
 
 

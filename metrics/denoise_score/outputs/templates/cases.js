@@ -6,7 +6,7 @@
   const count = means[0].length;
   const numberOf = (row) => Number(row.dataset.case);
   const rows = new Map(table?.rows.map((row) => [numberOf(row), row]));
-  const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM, BINS] = [320, 180, 48, 272, 16, 148, 12];
+  const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM, BINS] = [320, 180, 54, 272, 16, 148, 12];
   const bins = new Map(); // for each metric, the bin that the table is filtered to
   let chosen = table ? numberOf(table.rows[0]) : 0;
 
@@ -26,7 +26,8 @@
   }
 
   // Clears a chart, and draws its axes for lines of values. Returns the way to place a value.
-  function axes(svg, lines, label, first = 0, step = 1) {
+  // Without a `step`, the places along a line have no numbers.
+  function axes(svg, lines, label, first, step) {
     svg.replaceChildren();
     svg.setAttribute("viewBox", `0 0 ${WIDTH} ${HEIGHT}`);
     const values = lines.flat().filter((it) => it !== null);
@@ -40,10 +41,10 @@
       const text = tick && (Math.abs(tick) < 1e-3 || Math.abs(tick) >= 1e6) ? tick.toExponential() : tick;
       add(svg, "text", { x: LEFT - 4, y: y(tick) + 4, "text-anchor": "end" }, text);
     }
-    for (const tick of ticks(first, first + (length - 1) * step, 5, 1)) {
+    for (const tick of step ? ticks(first, first + (length - 1) * step, 5, 1) : []) {
       add(svg, "text", { x: x((tick - first) / step), y: BOTTOM + 13, "text-anchor": "middle" }, tick);
     }
-    add(svg, "text", { x: (LEFT + RIGHT) / 2, y: HEIGHT - 4, "text-anchor": "middle" }, label);
+    add(svg, "text", { x: (LEFT + RIGHT) / 2, y: step ? HEIGHT - 4 : BOTTOM + 15, "text-anchor": "middle" }, label);
     return { x, y, values, bin: (value) => Math.floor(((value - low) / (high - low)) * BINS) };
   }
 
@@ -69,7 +70,7 @@
 
   function drawCases(svg, metric, passing) {
     const values = means[metric];
-    const scale = (svg.scale = axes(svg, [values], "case"));
+    const scale = (svg.scale = axes(svg, [values], "a dot for each case"));
     datasets.forEach(([first, name], at) => {
       if (at) add(svg, "path", { class: "grid", d: `M${scale.x(first - 0.5)} 4V${BOTTOM}` });
       const letters = Math.floor((scale.x(datasets[at + 1]?.[0] ?? count) - scale.x(first)) / 6.5);
