@@ -169,7 +169,7 @@ def test_all_cases_are_listed_and_the_worst_is_shown_first():
     target, noise = images(16, 16)[0], np.random.default_rng(0).normal(size=(16, 16))
     sizes = 1 + (np.arange(200) + 62) % 200 / 10
     page = page_of([target] * 200, [target + size * noise for size in sizes])
-    assert re.findall(r'dir="auto">(c\d+)<', page) == [f"c{i}" for i in np.argsort(-sizes)]
+    assert re.findall(r'class="link"><bdi>(c\d+)<', page) == [f"c{i}" for i in np.argsort(-sizes)]
     assert re.search("<option.*?>(.*?)<", page)[1] == "Worst case: c137"
 
 
