@@ -86,7 +86,7 @@ def test_each_mistake_gets_its_warning(bench, prediction, titles):
     ("name", "prediction", "words"),
     [
         ("a.tif", GOOD, "resolutionunit=2"),
-        ("a.npy", GOOD, "rejects a .npy file"),
+        ("a.npy", GOOD, "neither TIFF nor MHA (a.npy)"),
         ("a.mha", GOOD[None], "five or more dimensions"),
     ],
 )

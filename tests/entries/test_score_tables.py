@@ -252,3 +252,8 @@ def test_names_that_look_like_our_guard_read_back(tmp_path):
     first = denoise_score.rank(frame, output=tmp_path).table
     assert (len(first), "si_psnr" in first) == (2, True)
     assert denoise_score.rank(tmp_path / "scores.csv").table.equals(first)
+
+
+def test_a_columns_name_is_no_markup_on_the_screen(table, tmp_path):
+    done = run("rank", "--scores", table(CLEAN.replace("psnr", "[/x]")), "--output", tmp_path / "o")
+    assert (done.code, "Mean [/x]" in done.out) == (0, True)

@@ -6,6 +6,7 @@ import shutil
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 import click
 
@@ -70,7 +71,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], left: int =
 
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        grid.add_column(heading, justify="left" if index < left else "right", overflow="fold")
+        side: Literal["left", "right"] = "left" if index < left else "right"
+        grid.add_column(Text(printable(heading)), justify=side, overflow="fold")
     for row in rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000

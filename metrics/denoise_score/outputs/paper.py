@@ -119,7 +119,12 @@ def _rank_table(board: Board, ranks: Mapping[str, Sequence[int]]) -> PaperTable:
     titles = " and ".join(board.scores.columns[name].title for name in board.scores.rank_by)
     columns = [(name, [Cell(str(it), it == 1) for it in own]) for name, own in ranks.items()]
     labels = list(map(board.label, board.scores.entries))
-    return PaperTable(f"Ranks by {titles} under each method.", labels, columns)
+    caption = f"Ranks by {titles} under each method."
+    if len(labels) > 1 and set(ranks.get("significance", ())) == {1}:
+        caption += (
+            " Under significance all tie, since that test finds no difference in these cases."
+        )
+    return PaperTable(caption, labels, columns)
 
 
 def paper_tables(boards: list[Board]) -> list[PaperTable]:

@@ -126,7 +126,7 @@ def _undecided(board: Board, leads: Leads, contenders: int) -> Verdict:
         *_sizes(board, leads, closest),
         _sentence(_test(board, leads.p[closest])),
         "That does not show that the two are equally good.",
-        f"There are too few cases to decide so small a lead: {_needed(board, leads)}.",
+        f"There are too few cases to decide a lead of this size: {_needed(board, leads)}.",
     ]
     return Verdict(_NO_WINNER, plain, detail)
 
