@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from denoise_score.arrays import Floats, Plane
-from denoise_score.engine.layout import BAND_PIXELS, BINS, LANES, PIXEL_TYPES, TOTALS
+from denoise_score.engine.layout import BAND_PIXELS, BINS, MOST_LANES, PIXEL_TYPES, TOTALS
 from denoise_score.engine.window import Mask
 from denoise_score.engine.workers import Workers, no_fork
 
@@ -26,6 +26,8 @@ _loaded: dict[str, Callable[..., None]] | None = None
 def compiled() -> dict[str, Callable[..., None]]:
     """The compiled kernels by name, or none if they cannot be had. The first call loads them."""
     global _loaded
+    if _loaded is not None:
+        return _loaded
     with no_fork:
         if _loaded is None:
             try:
@@ -64,12 +66,28 @@ def typical_value(plane: Plane, counted: Mask | None = None) -> float:
     Given `counted`, it looks only at pixels of the windows that count.
     """
     height, width = (plane if counted is None else counted).shape
-    places = [(height * i // 4, width * i // 4) for i in (1, 2, 3)]
+    places = [
+        (height // 4, width // 4),
+        (height // 2, width // 2),
+        (3 * height // 4, 3 * width // 4),
+    ]
     if counted is not None:
         flat, starts = counted.ravel(), (row * width + column for row, column in places)
         nexts = (start + int(flat[start:].argmax()) for start in starts)
         places = [divmod(at if flat[at] else int(flat.argmax()), width) for at in nexts]
-    return float(sorted([plane.item(place) for place in places])[1])
+    return float(sorted(map(plane.item, places))[1])
+
+
+def largest_magnitude(plane: Plane) -> float:
+    """Of a readable plane of floats, or NaN if it holds one.
+
+    The kernel takes one pass to NumPy's two, which is not worth loading it for.
+    """
+    if not _loaded:
+        return float(max(-plane.min(), plane.max()))
+    result = array(plane.dtype.char, [0])
+    _loaded["find_largest"](plane.ctypes.data, plane.size, plane.itemsize, result.buffer_info()[0])
+    return float(result[0])
 
 
 def sums(
@@ -81,7 +99,7 @@ def sums(
         error = np.abs(np.subtract(x, y, dtype=np.float64))
         return [float(it.sum()) for it in (dx, dy, dx * dx, dy * dy, dx * dy, error**2, error)]
     planes, shares = array("q", describe(x, y)), workers.shares_for(x.size // 4)
-    totals = np.zeros((len(TOTALS), -(-x.size // BAND_PIXELS) * LANES))
+    totals = np.zeros((len(TOTALS), -(-x.size // BAND_PIXELS) * MOST_LANES))
     extent, rest = (planes.buffer_info()[0], x.size), (*centres, scale_y, totals.ctypes.data)
     workers.share(lambda share: compiled()["sum_bands"](*extent, share, shares, *rest), shares)
     return list(totals.sum(axis=1).tolist())

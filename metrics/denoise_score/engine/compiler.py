@@ -5,8 +5,10 @@ import sys
 import llvmlite.binding as llvm
 import numba
 
+from denoise_score.engine.kernels.gains import sum_gains
 from denoise_score.engine.kernels.histogram import count_bins
 from denoise_score.engine.kernels.lanes import OPTIONS
+from denoise_score.engine.kernels.largest import find_largest
 from denoise_score.engine.kernels.scales import sum_scales
 from denoise_score.engine.kernels.sums import sum_bands
 from denoise_score.engine.layout import SIGNATURES
@@ -28,7 +30,7 @@ define void @numba_gil_ensure(ptr %state) {
 def compile_kernels(machine: llvm.TargetMachine) -> bytes:
     """One object file that exports each kernel as a C function of the same name."""
     library = llvm.parse_assembly(_NO_EXCEPTIONS)
-    for kernel in (sum_bands, sum_scales, count_bins):
+    for kernel in (sum_bands, sum_scales, sum_gains, count_bins, find_largest):
         signature = numba.void(*(_TYPES[code] for code in SIGNATURES[kernel.__name__]))
         compiled = numba.cfunc(signature, **OPTIONS)(kernel)
         module = llvm.parse_assembly(compiled.inspect_llvm())

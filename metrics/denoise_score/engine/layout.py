@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-LANES = 4
+# How many float64 values compute as one. The compiler reads its number from this variable.
+FEWEST_LANES, MOST_LANES = 4, 8
+LANES_VARIABLE = "DENOISE_SCORE_COMPILED_LANES"
 
 # Pixel types that the kernels read as they are. A plane is passed as (address, index in here).
 PIXEL_TYPES = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
@@ -27,8 +29,17 @@ GAUSSIAN = tuple(height / math.fsum(_BELL) for height in _BELL)
 # The windowed kernel gives these totals for each row of windows. The last two bound its rounding.
 ROW_TOTALS = ("(1 - SSIM) / 2", "mean squares / variances", "mean squares")
 
+# Under many gains it gives SSIM for each, after these totals that bound the rounding.
+GAIN_BOUNDS = ("mean x²", "mean y²", "mean y² / (variance of y + C2 / greatest gain²)")
+
 # How many float64 values of working memory it needs. A thread's stack may be too small for them.
-WORKSPACE = 24 * 2**10
+WORKSPACE = 52 * 2**10
 
 # Each kernel's arguments: i is a 64-bit integer or an address, f a float64.
-SIGNATURES = {"sum_bands": "iiiifffi", "sum_scales": "i" * 15, "count_bins": "iiii"}
+SIGNATURES = {
+    "sum_bands": "iiiifffi",
+    "sum_scales": "i" * 15,
+    "sum_gains": "i" * 10,
+    "count_bins": "iiii",
+    "find_largest": "iiii",
+}

@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import functools
 import hashlib
+import itertools
 import logging
 import os
 import platform
@@ -20,18 +21,20 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
-from denoise_score.engine.layout import SIGNATURES
+from denoise_score.engine.layout import FEWEST_LANES, LANES_VARIABLE, MOST_LANES, SIGNATURES
 
 _HERE = Path(__file__).parent
 _STORES = (_HERE / "__pycache__", Path(os.path.expanduser("~/.cache/denoise-score")))
 _C_TYPES: dict[str, Any] = {"i": ctypes.c_int64, "f": ctypes.c_double}
 CODE_MARK = "machine code:"  # begins the compiler's one line of output
-_V3_FEATURES = ("avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe")
 
-# From the most portable to the fastest. NumPy itself needs x86-64-v2.
-CPU_FAMILIES = (
-    ("x86-64-v2", "x86-64-v3") if platform.machine() in {"x86_64", "AMD64"} else ("generic",)
-)
+# From the most portable to the fastest, each with the features that it adds. NumPy needs the first.
+_X86_FAMILIES = {
+    "x86-64-v2": (),
+    "x86-64-v3": ("avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"),
+    "x86-64-v4": ("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"),
+}
+CPU_FAMILIES = tuple(_X86_FAMILIES) if platform.machine() in {"x86_64", "AMD64"} else ("generic",)
 
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
@@ -40,7 +43,15 @@ llvm.initialize_native_asmprinter()
 def host_family() -> str:
     """The fastest of CPU_FAMILIES that this machine's CPU can run."""
     features = llvm.get_host_cpu_features() if len(CPU_FAMILIES) > 1 else {}
-    return CPU_FAMILIES[-1 if all(features.get(name) for name in _V3_FEATURES) else 0]
+    for family, faster in itertools.pairwise(CPU_FAMILIES):
+        if not all(features.get(name) for name in _X86_FAMILIES[faster]):
+            return family
+    return CPU_FAMILIES[-1]
+
+
+def lanes_of(family: str) -> int:
+    """How many float64 values the kernels compute at once on this family."""
+    return MOST_LANES if family == "x86-64-v4" else FEWEST_LANES
 
 
 def target_machine(family: str) -> llvm.TargetMachine:
@@ -52,7 +63,7 @@ def _file_name(family: str) -> str:
     digest = hashlib.sha256(f"{llvmlite.__version__} {llvm.get_default_triple()}".encode())
     for source in sorted([*_HERE.glob("kernels/*.py"), _HERE / "layout.py", _HERE / "compiler.py"]):
         digest.update(source.read_bytes())
-    return f"kernels-{family}-{digest.hexdigest()[:16]}.o"
+    return f"kernels-{family}-{lanes_of(family)}-lanes-{digest.hexdigest()[:16]}.o"
 
 
 def _compile(family: str) -> bytes:
@@ -62,7 +73,7 @@ def _compile(family: str) -> bytes:
     settings = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
     # The compiler optimises the whole once, so Numba need not optimise every part.
     path = os.pathsep.join(entry for entry in sys.path if isinstance(entry, str))  # as import does
-    settings |= {"NUMBA_OPT": "0", "PYTHONPATH": path}
+    settings |= {"NUMBA_OPT": "0", "PYTHONPATH": path, LANES_VARIABLE: str(lanes_of(family))}
     command = [sys.executable, "-P", "-m", f"{__package__}.compiler", family]
     done = subprocess.run(command, env=settings, capture_output=True, check=False)
     # Start-up scripts and libraries may print too.

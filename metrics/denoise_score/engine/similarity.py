@@ -4,8 +4,8 @@ No result depends on how the rows are shared between threads.
 """
 
 import functools
+import itertools
 import math
-import threading
 from array import array
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ import numpy as np
 
 from denoise_score.arrays import Floats, Plane
 from denoise_score.engine import KINDS, compiled, describe, exact, typical_value
-from denoise_score.engine.layout import LANES, ROW_TOTALS, WORKSPACE
+from denoise_score.engine.layout import MOST_LANES, ROW_TOTALS
+from denoise_score.engine.memory import room_for, workspace
 from denoise_score.engine.window import Mask, Slab, Window, in_two_floats, mirrored, taps, windows
 from denoise_score.engine.workers import Workers
 
@@ -25,8 +26,6 @@ _ERROR_PER_RANGE = 4e-13  # in means and pooling, for each unit of pixel size / 
 _ERROR_OF_SUMS = 1e-12
 
 _FLOAT64 = KINDS[np.dtype(np.float64)]
-_LARGEST_KEPT = 2**22  # values; a larger pyramid is freed after use
-_this_thread = threading.local()
 
 
 class Estimate(NamedTuple):
@@ -34,6 +33,12 @@ class Estimate(NamedTuple):
 
     value: float
     error: float
+
+    @classmethod
+    def of(cls, value: float, ratio: float, size: float) -> "Estimate":
+        """From the mean of mean squares / variances, and the pixels' size in data ranges."""
+        error = _ERROR_PER_RATIO * ratio + _ERROR_PER_RANGE * size + _ERROR_OF_SUMS
+        return cls(min(max(value, -1.0), 1.0), error)
 
 
 def mean_ssim(
@@ -55,7 +60,7 @@ def mean_ssim(
 def slab_map(window: Window, slab: Slab, workers: Workers, counted: Mask | None = None) -> Floats:
     """The SSIM of each window. One that does not count may get any value."""
     rows, columns = (side - taps(window.gaussian) + 1 for side in slab[0][0].shape)
-    values = np.empty((-(-rows // LANES), columns, LANES))
+    values = np.empty((-(-rows // MOST_LANES), columns, MOST_LANES))
     wanted = not window.gaussian, window.gaussian, workers, values.ctypes.data
     if not estimate(window, slab, *wanted, counted=counted)[0].error <= TOLERANCE:
         return exact.ssim_map(window, slab, counted)
@@ -67,25 +72,29 @@ def ssim_map(window: Window, x: Plane, y: Plane) -> Floats:
     return slab_map(window, [(x, y)], Workers())
 
 
-def _memory(purpose: str, size: int) -> tuple[Floats, int]:
-    """At least `size` values that this thread keeps, and their address, which starts a cache line.
+def centred(
+    window: Window, x: Plane, y: Plane, counted: Mask | None
+) -> tuple[tuple[float, float], tuple[float, float]]:
+    """What a kernel takes off x and y, and the levels that it then adds to the windows' means."""
+    centre_x, centre_y = centres = typical_value(x, counted), typical_value(y, counted)
+    (offset_x, rest_x), (offset_y, rest_y) = map(in_two_floats, window.offsets)
+    return centres, (centre_x - offset_x - rest_x, window.gain * (centre_y - offset_y - rest_y))
 
-    Fresh memory is slow to touch, so using the same again saves up to a fifth of a run.
-    """
-    kept: dict[str, tuple[Floats, int]] = vars(_this_thread)
-    if purpose not in kept or kept[purpose][0].size < size:
-        values = np.empty(size + 8)
-        values = values[-values.ctypes.data % 64 // 8 :]
-        kept[purpose] = values, values.ctypes.data
-    return kept[purpose]
+
+def flags_at(counted: Mask | None, shape: tuple[int, ...], gaussian: bool) -> int:
+    """The address of the flags for a plane of this shape, or 0 if all windows count."""
+    if counted is None:
+        return 0
+    fitting = tuple(side - taps(gaussian) + 1 for side in shape)
+    if counted.shape != fitting or not counted.flags.c_contiguous:
+        raise ValueError("the kernels check no bounds: give one flag for each window")
+    return int(counted.ctypes.data)
 
 
 def _constants(window: Window, slab: Slab, counted: Mask | None) -> tuple[float, ...]:
-    centre_x, centre_y = (typical_value(plane, counted) for plane in slab[len(slab) // 2])
-    (offset_x, rest_x), (offset_y, rest_y) = map(in_two_floats, window.offsets)
-    level_x, level_y = centre_x - offset_x - rest_x, window.gain * (centre_y - offset_y - rest_y)
+    centres, (level_x, level_y) = centred(window, *slab[len(slab) // 2], counted)
     c2 = 2 * window.c2(False, len(slab)), 2 * window.c2(True, len(slab))
-    return centre_x, centre_y, window.gain, level_x + level_y, level_x - level_y, 2 * window.c1, *c2
+    return *centres, window.gain, level_x + level_y, level_x - level_y, 2 * window.c1, *c2
 
 
 def estimate(
@@ -113,29 +122,28 @@ def estimate(
     shapes, pads = [slab[0][0].shape], not as_torchmetrics
     for _ in range(scales - 1):
         shapes.append(((shapes[-1][0] + pads) // 2, (shapes[-1][1] + pads) // 2))
-    (height, width), reach = shapes[0], taps(scales > 0) - 1
-    if min(shapes[-1]) <= reach:
+    height, width = shapes[0]
+    if min(shapes[-1]) < taps(scales > 0):
         raise ValueError("the kernels check no bounds: the window must fit")
-    if counted is not None and (
-        (with_box + scales, counted.shape, counted.flags.c_contiguous)
-        != (1, (height - reach, width - reach), True)
-    ):
-        raise ValueError("the kernels check no bounds: give one flag for each window")
-    words = describe(*(plane for planes in slab for plane in planes))
+    if counted is not None and with_box + scales > 1:
+        raise ValueError("the kernels check no bounds: flags serve just one window")
+    flags = flags_at(counted, shapes[0], scales > 0)
+    words = describe(*itertools.chain(*slab))
     sizes = [rows * columns for rows, columns in shapes[1:] for _ in "xy"]
-    pyramid, at = _memory("pyramid", sum(sizes))
+    pyramid, at = room_for("pyramid", sum(sizes))
     for size in sizes:
         words += at, _FLOAT64
         at += 8 * size
-    planes, row_sums = array("q", words), np.zeros((1 + scales, len(ROW_TOTALS), height + LANES))
+    planes, row_sums = (
+        array("q", words),
+        np.zeros((1 + scales, len(ROW_TOTALS), height + MOST_LANES)),
+    )
     images = planes.buffer_info()[0], len(slab), height, width, with_box, scales, pads
     constants = array("d", _constants(window, slab, counted))
-    flags = 0 if counted is None else counted.ctypes.data
     rest = constants.buffer_info()[0], row_sums.ctypes.data, full_map, flags
 
     def work(first_scale: int, shares: int, share: int) -> None:
-        ring = _memory("ring", WORKSPACE)[1]
-        compiled()["sum_scales"](*images, first_scale, share, shares, *rest, ring)
+        compiled()["sum_scales"](*images, first_scale, share, shares, *rest, workspace())
 
     # Threads must finish one scale before the next is begun. Once a scale is small enough for one
     # thread, a single call does it and all the smaller ones.
@@ -144,8 +152,6 @@ def estimate(
         workers.share(functools.partial(work, scale, shares), shares)
         if shares == 1:
             break
-    if sum(sizes) > _LARGEST_KEPT:
-        del _this_thread.pyramid
 
     # The size of what was taken off the pixels. A coarser scale was pooled with it still on.
     (offset_x, offset_y), gain = map(float, window.offsets), abs(window.gain)
@@ -155,8 +161,9 @@ def estimate(
         if line or with_box:
             count = windows(shapes[max(line - 1, 0)], line > 0, counted)
             size = max(math.sqrt(squares / count), inherited)
-            error = _ERROR_PER_RATIO * ratios / count + _ERROR_PER_RANGE * size / window.data_range
-            estimates.append(Estimate(max(1 - 2 * losses / count, -1.0), error + _ERROR_OF_SUMS))
+            estimates.append(
+                Estimate.of(1 - 2 * losses / count, ratios / count, size / window.data_range)
+            )
             if line:
                 inherited = size + taken_off
     if as_torchmetrics:

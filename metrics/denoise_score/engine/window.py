@@ -69,6 +69,10 @@ class Window(NamedTuple):
         """The two images after the offsets and the gain, for the reference packages."""
         return x - np.float64(self.offsets[0]), (y - np.float64(self.offsets[1])) * self.gain
 
+    def amplified(self, factor: float) -> "Window":
+        """The same with so many times the gain."""
+        return self._replace(gain=self.gain * factor)
+
     @property
     def c1(self) -> float:
         """Wang's constant for the luminance term."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from denoise_score import limits
 from denoise_score.arrays import Plane
-from denoise_score.engine import as_readable
+from denoise_score.engine import as_readable, largest_magnitude
 from denoise_score.errors import RefusedError, damaged, reading
 
 Shape: TypeAlias = tuple[int, ...]
@@ -75,7 +75,7 @@ class Stack:
         """One plane, checked and ready for the kernels."""
         with reading(), np.errstate(all="ignore"):
             plane = as_readable(stored := self.decode(index))
-            largest = max(-plane.min(), plane.max()) if plane.dtype.kind == "f" else 0
+            largest = largest_magnitude(plane) if plane.dtype.kind == "f" else 0
             if not largest <= limits.MAGNITUDE:
                 kind = {"nan": "NaN", "inf": "infinity"}.get(str(largest), "huge values")
                 raise RefusedError(

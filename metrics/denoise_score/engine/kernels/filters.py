@@ -1,52 +1,46 @@
-"""The box and the Gaussian along one axis, four neighbouring windows at a time.
+"""The box and the Gaussian along one axis, for several neighbouring windows at a time.
 
-Neighbouring windows overlap, so each value is loaded once for all four. To save multiplications,
-both filters are scaled so that their outermost weights are 1: the box is a plain sum, and the
-Gaussian is a mean divided by GAUSSIAN[0]. The caller scales the result back.
+Neighbouring windows overlap, so each value is loaded once for all of them. To save
+multiplications, both filters are scaled so that their outermost weights are 1. So they give
+weighted sums, which are `total_weight` times the means.
 """
 
+import functools
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
-from denoise_score.engine.kernels.lanes import Lanes, Pointer, inlined, load
-from denoise_score.engine.layout import GAUSSIAN, GAUSSIAN_TAPS, LANES
+from denoise_score.engine.kernels.lanes import LANES, inlined
+from denoise_score.engine.kernels.tracing import Value
+from denoise_score.engine.layout import BOX_TAPS, GAUSSIAN
 
-NO_WRAP = -1
-_BELL = tuple(weight / GAUSSIAN[0] for weight in GAUSSIAN)
+# From a function that loads value i of a line, the weighted sums of its first so many windows.
+Filter: TypeAlias = Callable[[Callable[[int], Value], int], Iterator[Value]]
 
-# Equally spaced Lanes: (buffer, offset, spacing, first position, mask that wraps a position).
-Line: TypeAlias = tuple[Pointer, int, int, int, int]
-Four: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
-
-
-@inlined
-def _tap(line: Line, position: int) -> Lanes:
-    buffer, offset, spacing, first, wrap = line
-    within = position % LANES  # positions wrap in groups of four, so few addresses are needed
-    return load(buffer, offset + spacing * ((first + position - within) & wrap) + spacing * within)
+_FEW_REGISTERS = LANES == 4  # AVX2 has 16, and AVX-512 has 32
 
 
 @inlined
-def _gaussian(line: Line) -> Four:
-    """The four windows advance together, so the CPU never waits for one sum to finish."""
-    a, b = _tap(line, 0) + _tap(line, 10), _tap(line, 1) + _tap(line, 11)
-    c, d = _tap(line, 2) + _tap(line, 12), _tap(line, 3) + _tap(line, 13)
-    for near in range(1, 5):
-        far, weight = 10 - near, _BELL[near]
-        a += weight * (_tap(line, near) + _tap(line, far))
-        b += weight * (_tap(line, near + 1) + _tap(line, far + 1))
-        c += weight * (_tap(line, near + 2) + _tap(line, far + 2))
-        d += weight * (_tap(line, near + 3) + _tap(line, far + 3))
-    weight = _BELL[5]
-    a, b = a + weight * _tap(line, 5), b + weight * _tap(line, 6)
-    return a, b, c + weight * _tap(line, 7), d + weight * _tap(line, 8)
+def total_weight(taps: int) -> float:
+    """The sum of a square window's weights."""
+    return BOX_TAPS**2 if taps == BOX_TAPS else 1 / (GAUSSIAN[0] * GAUSSIAN[0])
 
 
-@inlined
-def smooth(line: Line, taps: int) -> Four:
-    """The weighted sums of the four windows that begin at the start of this line."""
-    if taps == GAUSSIAN_TAPS:
-        return _gaussian(line)
-    middle = (_tap(line, 3) + _tap(line, 4)) + (_tap(line, 5) + _tap(line, 6))
-    early = middle + (_tap(line, 1) + _tap(line, 2))
-    late = middle + (_tap(line, 7) + _tap(line, 8))
-    return early + _tap(line, 0), early + _tap(line, 7), late + _tap(line, 2), late + _tap(line, 9)
+def gaussian(load: Callable[[int], Value], windows: int) -> Iterator[Value]:
+    """Each sum is made of two halves, since in one long sum each step waits for the last."""
+    tap, w = functools.cache(load), GAUSSIAN
+    for i in range(windows):
+        some = tap(i) + tap(i + 10) + tap(i + 5).times(w[5] / w[0])
+        some += (tap(i + 2) + tap(i + 8)).times(w[2] / w[0], _FEW_REGISTERS)
+        rest = tap(i + 1) + tap(i + 9) + (tap(i + 4) + tap(i + 6)).times(w[4] / w[1])
+        rest += (tap(i + 3) + tap(i + 7)).times(w[3] / w[1], _FEW_REGISTERS)
+        yield some + rest.times(w[1] / w[0], _FEW_REGISTERS)
+
+
+def box(load: Callable[[int], Value], windows: int) -> Iterator[Value]:
+    """Each four windows share the sum of the four values that they all cover."""
+    tap = functools.cache(load)
+    for i in range(0, windows, 4):
+        middle = (tap(i + 3) + tap(i + 4)) + (tap(i + 5) + tap(i + 6))
+        early = middle + (tap(i + 1) + tap(i + 2))
+        late = middle + (tap(i + 7) + tap(i + 8))
+        yield from (early + tap(i), early + tap(i + 7), late + tap(i + 2), late + tap(i + 9))

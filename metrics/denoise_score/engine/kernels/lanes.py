@@ -1,10 +1,10 @@
-"""Teaches Numba one type, `Lanes`: four float64 values that compute as one SIMD register.
+"""Teaches Numba one type, `Lanes`: four or eight float64 values that compute as one SIMD register.
 
-With it the kernels do not depend on what a compiler chooses to vectorise, and they add their
-terms in the same order on every CPU.
+With it the kernels do not depend on what a compiler chooses to vectorise.
 """
 
 import operator
+import os
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -20,7 +20,9 @@ from numba.extending import (
     type_callable,
 )
 
-from denoise_score.engine.layout import LANES
+from denoise_score.engine.layout import FEWEST_LANES, LANES_VARIABLE
+
+LANES = int(os.environ.get(LANES_VARIABLE, FEWEST_LANES))
 
 Lanes: TypeAlias = Any
 Pointer: TypeAlias = Any
@@ -29,7 +31,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No exceptions and no reference counting: the machine code runs without Numba's runtime.
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INDEX = ir.IntType(32)
 
 
@@ -54,18 +56,19 @@ _lanes = _LanesType()
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, VECTOR)
 
 
-def _shuffle(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
+def shuffle(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
+    """Emit a choice of lanes from a and b, with those of b numbered after those of a."""
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INDEX, LANES), picks))
 
 
 def _as_vector(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
+    if value.type == VECTOR:
         return value
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, _INDEX(0))
-    return _shuffle(builder, first, first, [0] * LANES)
+    first = builder.insert_element(VECTOR(ir.Undefined), value, _INDEX(0))
+    return shuffle(builder, first, first, [0] * LANES)
 
 
 def _define(operation: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
@@ -78,11 +81,11 @@ def _define(operation: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
         )
 
 
-_FUSE = ["contract"]  # allows fused multiply-add, and no reordering
-_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FUSE))
-_define(operator.iadd, lambda builder, a, b: builder.fadd(a, b, flags=_FUSE))
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FUSE))
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FUSE))
+FUSE = ["contract"]  # allows fused multiply-add, and no reordering
+_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=FUSE))
+_define(operator.iadd, lambda builder, a, b: builder.fadd(a, b, flags=FUSE))
+_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=FUSE))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=FUSE))
 _define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
@@ -94,7 +97,7 @@ def only_where(flags: Lanes, values: Lanes) -> Lanes:
 
 _define(
     only_where,
-    lambda builder, a, b: builder.select(builder.fcmp_ordered("!=", a, _VECTOR(None)), b, a),
+    lambda builder, a, b: builder.select(builder.fcmp_ordered("!=", a, VECTOR(None)), b, a),
 )
 
 type_callable(abs)(lambda _: lambda a: _lanes if a == _lanes else None)
@@ -102,13 +105,14 @@ type_callable(abs)(lambda _: lambda a: _lanes if a == _lanes else None)
 
 @lower_builtin(abs, _lanes)
 def _absolute(_: Any, builder: Any, __: Any, args: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    kind = ir.FunctionType(VECTOR, [VECTOR])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f64")
     return builder.call(function, args)
 
 
-def _vector_at(builder: Any, pointer: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [index]), _VECTOR.as_pointer())
+def vector_at(builder: Any, pointer: Any, index: Any) -> Any:
+    """Emit the address of `pointer[index : index + LANES]`."""
+    return builder.bitcast(builder.gep(pointer, [index]), VECTOR.as_pointer())
 
 
 @intrinsic
@@ -122,7 +126,7 @@ def load(_: Any, pointer: Any, index: Any) -> Any:
     """The values `pointer[index : index + LANES]`."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.load(_vector_at(builder, *args), align=8)
+        return builder.load(vector_at(builder, *args), align=8)
 
     return _lanes(pointer, types.intp), emit
 
@@ -132,29 +136,9 @@ def store(_: Any, pointer: Any, index: Any, value: Any) -> Any:
     """Set `pointer[index : index + LANES]`."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
-        builder.store(args[2], _vector_at(builder, *args[:2]), align=8)
+        builder.store(args[2], vector_at(builder, *args[:2]), align=8)
 
     return types.void(pointer, types.intp, _lanes), emit
-
-
-@intrinsic
-def transpose(_: Any, rows: Any) -> Any:
-    """The four columns of a tuple of four rows."""
-
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        a, b, c, d = cgutils.unpack_tuple(builder, args[0])
-        halves = [
-            (_shuffle(builder, a, b, picks), _shuffle(builder, c, d, picks))
-            for picks in ([0, 4, 2, 6], [1, 5, 3, 7])
-        ]
-        columns = [
-            _shuffle(builder, *half, picks)
-            for picks in ([0, 1, 4, 5], [2, 3, 6, 7])
-            for half in halves
-        ]
-        return context.make_tuple(builder, rows, columns)
-
-    return rows(rows), emit
 
 
 @intrinsic(prefer_literal=True)
@@ -179,6 +163,12 @@ def pointer_to(_: Any, address: Any, dtype: Any) -> Any:
         return builder.inttoptr(args[0], context.get_value_type(pointer))
 
     return pointer(types.intp, dtype), emit
+
+
+@intrinsic
+def advanced(_: Any, pointer: Any, count: Any) -> Any:
+    """The pointer to `pointer[count]`."""
+    return pointer(pointer, types.intp), lambda _, builder, __, args: builder.gep(args[0], args[1:])
 
 
 @intrinsic

@@ -2,20 +2,14 @@
 
 import numpy as np
 
-from denoise_score.engine.kernels.lanes import inlined, pointer_to
+from denoise_score.engine.kernels.lanes import pointer_to
 from denoise_score.engine.kernels.pooling import halve
+from denoise_score.engine.kernels.walk import share_of
 from denoise_score.engine.kernels.windows import sum_similarity
-from denoise_score.engine.layout import BOX_TAPS, LANES, ROW_TOTALS
+from denoise_score.engine.layout import BOX_TAPS, MOST_LANES, ROW_TOTALS
 
 _PAIR_BYTES = 32  # two planes' addresses and types
 _TOTAL_BYTES = 8 * len(ROW_TOTALS)
-
-
-@inlined
-def _share_of(rows: int, share: int, shares: int) -> tuple[int, int]:
-    """The first row of one thread's share, a multiple of four, and the row after its last."""
-    groups = (rows + LANES - 1) // LANES
-    return LANES * (groups * share // shares), min(LANES * (groups * (share + 1) // shares), rows)
 
 
 def sum_scales(
@@ -40,7 +34,7 @@ def sum_scales(
     `numbers` is the address of the windowed kernel's Constants.
     The Gaussian runs at `scales` scales, perhaps none, and the box may run at the first. `planes`
     goes on to list room for each coarser scale's two planes. `row_sums` has a line of `height` +
-    LANES values for each of the box's ROW_TOTALS, and then the same for each scale.
+    MOST_LANES values for each of the box's ROW_TOTALS, and then the same for each scale.
     `pads` is as in `halve`, and `full_map` and `counted` are as in `sum_similarity`.
     """
     it = pointer_to(numbers, np.float64)
@@ -50,10 +44,10 @@ def sum_scales(
         rows, columns = (height + spare) >> scale, (width + spare) >> scale
         own, is_last = planes + scale * _PAIR_BYTES, scale >= scales - 1
         box = row_sums if with_box and scale == 0 else 0
-        gaussian = row_sums + (1 + scale) * (height + LANES) * _TOTAL_BYTES if scales else 0
-        shape, band = (depth, rows, columns), _share_of(rows - BOX_TAPS + 1, share, shares)
-        sums = box, gaussian, height + LANES
-        sum_similarity(own, shape, band, constants, is_last, sums, full_map, counted, workspace)
+        gaussian = row_sums + (1 + scale) * (height + MOST_LANES) * _TOTAL_BYTES if scales else 0
+        images, band = (own, depth, rows, columns), share_of(rows - BOX_TAPS + 1, share, shares)
+        sums = box, gaussian, height + MOST_LANES
+        sum_similarity(images, band, constants, is_last, sums, full_map, counted, workspace)
         if not is_last:
-            halved = _share_of((rows + pads) // 2, share, shares)
+            halved = share_of((rows + pads) // 2, share, shares)
             halve(own, rows, columns, pads, halved, own + _PAIR_BYTES)

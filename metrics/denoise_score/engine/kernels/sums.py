@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from denoise_score.engine.kernels.lanes import load, pointer_to, scratch, splat, store
+from denoise_score.engine.kernels.lanes import LANES, load, pointer_to, scratch, splat, store
 from denoise_score.engine.kernels.pixels import fill, read_run
-from denoise_score.engine.layout import BAND_PIXELS, LANES
+from denoise_score.engine.layout import BAND_PIXELS, MOST_LANES
 
 _RUN = 512
 _ROOM = _RUN + LANES
@@ -20,7 +20,7 @@ def sum_bands(
     scale_y: float,
     results: int,
 ) -> None:
-    """Add each band's TOTALS to `results`, which is laid out as (total, band, lane).
+    """Add each band's TOTALS to `results`, which is laid out as (total, band, MOST_LANES).
 
     The first five are of x - centre_x and scale_y (y - centre_y). Summing in runs, and then in
     bands, keeps every chain of additions short, and so their rounding small.
@@ -52,6 +52,6 @@ def sum_bands(
             sum_yy += y * y
             sum_xy += x * y
         for i, total in enumerate((sum_x, sum_y, sum_xx, sum_yy, sum_xy, squared, absolute)):
-            at = (i * bands + start // BAND_PIXELS) * LANES
+            at = (i * bands + start // BAND_PIXELS) * MOST_LANES
             store(out, at, load(out, at) + total)
         start += count
