@@ -13,9 +13,10 @@ from denoise_score.engine import exact
 from denoise_score.engine.similarity import estimate, ssim_map
 from denoise_score.engine.window import Window
 from denoise_score.engine.workers import Workers
-from denoise_score.metrics import micro_ssim, otsu
+from denoise_score.metrics import otsu
 from denoise_score.metrics.comparison import Comparison
 from denoise_score.metrics.moments import moments, rough_moments
+from denoise_score.metrics.peak_search import best_octave
 from tests import oracle
 from tests.helpers import images
 
@@ -170,11 +171,11 @@ def test_otsus_edges_are_the_exact_ones_rounded_up(low, high):
     ],
 )
 def test_micro_ssims_search_finds_the_highest_peak(peaks, best):
-    def totals(gains):
-        octaves = np.log2(gains) - np.log2(3)
-        return list(np.max([h / np.cosh((octaves - at) / 2) for at, h in peaks.items()], axis=0))
+    def heights(octaves):
+        bumps = [h / np.cosh(np.subtract(octaves, at) / 2) for at, h in peaks.items()]
+        return list(np.max(bumps, axis=0))
 
-    assert np.log2(micro_ssim._best_gain(totals, 3) / 3) == approx(best, abs=1e-6)
+    assert best_octave(heights) == approx(best, abs=1e-8)
 
 
 @pytest.mark.parametrize("far", [1e30, -1e30])

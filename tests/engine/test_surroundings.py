@@ -67,7 +67,7 @@ check()
 
 
 @POSIX
-@pytest.mark.parametrize("busy_with", ["denoise_score.engine.loader", "scipy.optimize"])
+@pytest.mark.parametrize("busy_with", ["denoise_score.engine.loader", "numpy.polynomial"])
 def test_a_fork_during_the_first_call(busy_with):
     script = f"""
 import signal

@@ -6,6 +6,7 @@ The paper also divides both sides by the target's maximum, which cancels in SSIM
 import functools
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -13,26 +14,30 @@ import numpy as np
 
 from denoise_score.arrays import Plane
 from denoise_score.engine import multiscale
+from denoise_score.engine.gains import ssim_at_gains
 from denoise_score.engine.layout import GAUSSIAN_TAPS
 from denoise_score.engine.similarity import mean_ssim
 from denoise_score.engine.window import Mask, Window, windows, windows_inside
-from denoise_score.engine.workers import no_fork
 from denoise_score.metrics.comparison import Comparison, Read, own_range
 from denoise_score.metrics.fit import Fit
 from denoise_score.metrics.metric import Measure, Metric, Scope
 from denoise_score.metrics.ms_ssim import by_torchmetrics
+from denoise_score.metrics.peak_search import best_octave
 from denoise_score.metrics.percentiles import percentiles
 from denoise_score.metrics.ssim import by_scikit_image
 
 _BACKGROUND = 3
 _PERCENTS = (0, _BACKGROUND, 100 - _BACKGROUND, 100)
-_FARTHEST_OCTAVE, _OCTAVES_APART = 10, 2.5  # gains are tried around the first guess
-_OCTAVES = np.arange(-_FARTHEST_OCTAVE, _FARTHEST_OCTAVE + 1, _OCTAVES_APART).tolist()
+_ONE_IN = 32  # a search of so few of the planes tells the search of them all where to look
 _SOURCE = "Ashesh, Deschamps and Jug, 2024"
 
 Percentiles: TypeAlias = Callable[[Sequence[Read]], list[Fraction]]
 # One plane's score, from the window, the target, the prediction and the mask.
 Similarity: TypeAlias = Callable[[Comparison, Window, Plane, Plane, Mask | None], float]
+# The same under the box, with the window's gain times each of some factors.
+Trials: TypeAlias = Callable[
+    [Comparison, Window, Plane, Plane, Mask | None, Sequence[float]], list[float]
+]
 
 
 class _Fitted(NamedTuple):
@@ -50,35 +55,18 @@ def _first_guess(x: list[Fraction], y: list[Fraction]) -> Fraction:
     return (x_high - x_low) / (y_high - y_low) if y_high > y_low else Fraction(1)
 
 
-def _best_gain(totals: Callable[[Sequence[float]], list[float]], guess: float) -> float:
-    """Try gains on a coarse grid, and climb each peak that could be the highest."""
-    with no_fork:
-        from scipy.optimize import minimize_scalar
-
-    heights = [-math.inf, *totals([guess * 2.0**octave for octave in _OCTAVES]), -math.inf]
-    # The grid sees over half of any peak's height, so peaks below half the best are skipped.
-    least = min(max(heights), max(heights) / 2)
-    peaks = [
-        minimize_scalar(
-            lambda octave: -totals([guess * 2.0**octave])[0],
-            bounds=(
-                max(start - _OCTAVES_APART, _OCTAVES[0]),
-                min(start + _OCTAVES_APART, _OCTAVES[-1]),
-            ),
-            method="bounded",
-            options={"xatol": 1e-6},
-        )
-        for at, start in enumerate(_OCTAVES, 1)
-        if heights[at - 1] < heights[at] >= max(heights[at + 1], least)
-    ]
-    return float(guess * 2.0 ** min(peaks, key=lambda peak: peak.fun).x)
-
-
 def _range_inside(x: Plane, _: Plane, mask: Mask | None) -> float:
     """The target's range, or 0 if the plane is left out."""
     if mask is None:
         return own_range(x)
     return own_range(x[mask]) if windows(x.shape, True, windows_inside(mask, True)) else 0.0
+
+
+def _only(given: Comparison, positions: Sequence[int]) -> Comparison:
+    """These planes alone. A lone plane is in memory already, and is not read a second time."""
+    if len(given) > 1:
+        return given.select(positions)
+    return replace(given, reads={role: [given.first([role])[0].view] for role in given.reads})
 
 
 def _each_kept(
@@ -87,28 +75,52 @@ def _each_kept(
     """`work(data_range, target, prediction, mask)` for each plane that is not left out."""
 
     def of_plane(at: int) -> list[float]:
-        return next(given.select([at]).each_with_mask(functools.partial(work, ranges[at])))
+        return next(_only(given, [at]).each_with_mask(functools.partial(work, ranges[at])))
 
     return list(given.workers.map(of_plane, list(ranges)))
 
 
-def _fitted(given: Comparison, find: Percentiles, similarity: Similarity) -> _Fitted | None:
+def _fitted(given: Comparison, find: Percentiles, trials: Trials) -> _Fitted | None:
     ranges = {at: it for at, it in enumerate(given.each_with_mask(_range_inside)) if it}
     if not ranges:
         return None
-    reads = given.select(list(ranges)).inside.reads
+    reads = _only(given, list(ranges)).inside.reads
     levels_x, levels_y = find(reads["target"]), find(reads["prediction"])
     guess = Fit.of(levels_x[1], levels_y[1], _first_guess(levels_x, levels_y))
 
-    def box_totals(gains: Sequence[float]) -> list[float]:
+    def box_totals(kept: dict[int, float], octaves: Sequence[float]) -> list[float]:
+        factors = [2.0**octave for octave in octaves]
+
         def of_plane(data_range: float, x: Plane, y: Plane, mask: Mask | None) -> list[float]:
-            count, y = windows(x.shape, False, windows_inside(mask, False)), guess.magnified(y)
-            tried = (Window(False, data_range, True, guess.offsets, gain) for gain in gains)
-            return [count * similarity(given, window, x, y, mask) for window in tried]
+            count = windows(x.shape, False, windows_inside(mask, False))
+            window = Window(False, data_range, True, guess.offsets, guess.gain)
+            return [
+                count * it for it in trials(given, window, x, guess.magnified(y), mask, factors)
+            ]
 
-        return list(map(math.fsum, zip(*_each_kept(given, ranges, of_plane), strict=True)))
+        return list(map(math.fsum, zip(*_each_kept(given, kept, of_plane), strict=True)))
 
-    return _Fitted(guess._replace(gain=_best_gain(box_totals, guess.gain)), ranges)
+    few = dict(list(ranges.items())[_ONE_IN // 4 :: _ONE_IN])
+    expected = best_octave(functools.partial(box_totals, few)) if few else 0.0
+    octave = best_octave(functools.partial(box_totals, ranges), expected)
+    return _Fitted(guess._replace(gain=guess.gain * 2.0**octave), ranges)
+
+
+def _fast_trials(
+    given: Comparison,
+    window: Window,
+    x: Plane,
+    y: Plane,
+    mask: Mask | None,
+    factors: Sequence[float],
+) -> list[float]:
+    return ssim_at_gains(window, x, y, factors, given.workers, windows_inside(mask, False))
+
+
+def _reference_trials(
+    _: Comparison, window: Window, x: Plane, y: Plane, mask: Mask | None, factors: Sequence[float]
+) -> list[float]:
+    return [by_scikit_image(window.amplified(factor), x, y, mask) for factor in factors]
 
 
 def _fast_ssim(given: Comparison, window: Window, x: Plane, y: Plane, mask: Mask | None) -> float:
@@ -125,7 +137,7 @@ def _fast_ms_ssim(given: Comparison, window: Window, x: Plane, y: Plane, _: Mask
 
 def _fast_fit(given: Comparison) -> _Fitted | None:
     find = functools.partial(percentiles, wanted=_PERCENTS, workers=given.workers)
-    return _fitted(given, find, _fast_ssim)
+    return _fitted(given, find, _fast_trials)
 
 
 def _reference_fit(given: Comparison) -> _Fitted | None:
@@ -135,7 +147,7 @@ def _reference_fit(given: Comparison) -> _Fitted | None:
         pixels = np.concatenate([read().ravel() for read in planes], dtype=np.float64)
         return list(map(Fraction, np.percentile(pixels, _PERCENTS).tolist()))
 
-    return _fitted(given, find, _reference_ssim)
+    return _fitted(given, find, _reference_trials)
 
 
 def _after_fit(
