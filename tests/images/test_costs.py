@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from denoise_score.images import blocks
-from denoise_score.images.formats import npy, open_stack, raw
+from denoise_score.images.formats import open_stack, raw
 from tests import costly, crafted
 from tests.helpers import images, run, save
 
@@ -77,11 +77,11 @@ def test_a_fortran_array_is_read_once(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "_BLOCK_BYTES", 10_000)
     sizes, values = [], np.asfortranarray(images(50, 24, 32)[1])
 
-    def counted(*arguments):
-        sizes.append((part := raw.read_raw(*arguments)).size)
+    def counted(*arguments, read=raw.read_raw):
+        sizes.append((part := read(*arguments)).size)
         return part
 
-    monkeypatch.setattr(npy, "read_raw", counted)
+    monkeypatch.setattr(raw, "read_raw", counted)
     stack = open_stack(save(tmp_path / "a.npy", values))
     with ThreadPoolExecutor(6) as pool:
         assert np.array_equal(list(pool.map(stack.plane, range(50))), values)

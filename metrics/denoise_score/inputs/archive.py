@@ -8,7 +8,7 @@ import stat
 import tempfile
 import threading
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -118,28 +118,43 @@ class Archive:
                 self._packed[files[place]] = member
         return [File(files[place], place) for place in sorted(files)]
 
-    def unpack(self, paths: list[Path], workers: Workers) -> dict[Path, RefusedError]:
-        """Unpack those of these files that are still packed, and say which are damaged."""
+    def packed_bytes(self, path: Path) -> int:
+        """The size that this file will have, or 0 if it is not waiting to be unpacked."""
+        return self._packed[path].file_size if path in self._packed else 0
+
+    def unpack(
+        self, paths: list[Path], workers: Workers, watch: Callable[[int], None] | None = None
+    ) -> dict[Path, RefusedError]:
+        """Unpack those of these files that are still packed, and say which are damaged.
+
+        With a `watch`, a file has its full size at once, and that is told how much is written.
+        """
         wanted = [(path, self._packed.pop(path)) for path in paths if path in self._packed]
         self._budget.spend(limits.ZIP_BYTES, sum(member.file_size for _, member in wanted))
         with writing_temporary_files():
             for path, _ in wanted:  # here, so that no worker adds one while the folder is removed
                 path.touch()
             try:
-                list(workers.map(self._extract, wanted))
+                list(workers.map(lambda item: self._extract(*item, watch), wanted))
             except BaseException:
                 self._abandoned.set()
                 raise
         return self._refusals
 
-    def _extract(self, item: tuple[Path, zipfile.ZipInfo]) -> None:
-        path, member = item
+    def _extract(
+        self, path: Path, member: zipfile.ZipInfo, watch: Callable[[int], None] | None
+    ) -> None:
         try:
             with open(path, "r+b") as file:
+                if watch:
+                    file.truncate(member.file_size)
                 for piece in _pieces(self._archive, member):
                     if self._abandoned.is_set():
                         break
                     file.write(piece)
+                    if watch:
+                        file.flush()
+                        watch(file.tell())
         except RefusedError as refusal:
             self._refusals[path] = refusal
 

@@ -106,6 +106,14 @@ def open_stack(
     return stack
 
 
+def guess_stack(path: Path, budget: Budget, locate: Callable[[str], Path]) -> Stack | None:
+    """What `open_stack` is likely to give for a file of which only the start is written yet."""
+    with reading():
+        image = _unopened(path, budget, locate)
+        guess = getattr(_reader(image.format), "guess_header", None)
+        return guess(image) if guess else None
+
+
 def images_in(
     store: Path,
     files: Iterable[tuple[str, ...]],

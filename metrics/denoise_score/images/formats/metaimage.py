@@ -4,7 +4,6 @@ SimpleITK is not used. Given compressed pixels that fall short of the header, it
 and leaves the rest of the image as whatever the process last kept there, which may be a target.
 """
 
-import functools
 import math
 import re
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 from denoise_score import limits
 from denoise_score.errors import RefusedError, damaged
 from denoise_score.images.formats.inflated import Inflated
-from denoise_score.images.formats.raw import planes_of, read_raw, require_bytes
+from denoise_score.images.formats.raw import planes_of, raw_planes, require_bytes
 from denoise_score.images.stack import Stack, Unopened, require_sane, with_real_sides
 
 _TYPES = {"CHAR": "i1", "SHORT": "i2", "INT": "i4", "LONG": "i4", "LONG_LONG": "i8"}
@@ -81,18 +80,22 @@ def read_header(image: Unopened) -> Stack:
     if skip := _numbers(fields, "HeaderSize", "0")[0]:
         offset = skip if skip > 0 else max(size - all_bytes, offset)  # -1: the pixels come last
 
+    layout = height, width, components
     if _is_set(fields, "CompressedData"):
         require_bytes(offset + max(0, *_numbers(fields, "CompressedDataSize", "0")), size)
-        read, offset = Inflated(path, offset, all_bytes).read, 0
+        planes = planes_of(Inflated(path, offset, all_bytes).read, 0, layout, dtype)
     else:
         require_bytes(offset + all_bytes, size)
-        read = functools.partial(read_raw, path)
+        planes = raw_planes(path, offset, layout, dtype)
 
     return Stack(
         image.format,
         (*leading, *[components] * (components != 1), height, width),
-        planes_of(read, offset, (height, width, components), dtype),
+        planes,
         components,
         data_file=path if is_apart else None,
         ends_in_one=sizes[-1] == 1,
     )
+
+
+guess_header = read_header  # since all of the header comes before the pixels

@@ -4,7 +4,6 @@ mrcfile interprets the header. Its `open` is not used, since that reads whatever
 """
 
 import contextlib
-import functools
 import math
 
 import numpy as np
@@ -12,7 +11,7 @@ from mrcfile import utils
 from mrcfile.dtypes import HEADER_DTYPE
 
 from denoise_score.errors import RefusedError, damaged, decoding
-from denoise_score.images.formats.raw import planes_of, read_raw, require_bytes
+from denoise_score.images.formats.raw import raw_planes, require_bytes
 from denoise_score.images.stack import Stack, Unopened, require_real, with_real_sides
 
 _IMOD_STAMP, _IMOD_STAMP_AT, _IMOD_SIGNED_BYTES = 1146047817, 152, 1
@@ -41,5 +40,8 @@ def read_header(image: Unopened) -> Stack:
     if header["nsymbt"] < 0 or math.prod(stored[:-2]) != header["nz"]:
         raise damaged("the sizes in its header disagree")
     require_bytes(offset + math.prod(shape) * dtype.itemsize, image.path.stat().st_size)
-    planes = planes_of(functools.partial(read_raw, image.path), offset, (*shape[-2:], 1), dtype)
+    planes = raw_planes(image.path, offset, (*shape[-2:], 1), dtype)
     return Stack(image.format, shape, planes, ends_in_one=stored[-1] == 1)
+
+
+guess_header = read_header  # since all of the header comes before the pixels

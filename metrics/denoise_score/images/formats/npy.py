@@ -1,6 +1,5 @@
 """NumPy arrays, in memory or as .npy files."""
 
-import functools
 import io
 import math
 from typing import Any
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError, decoding
-from denoise_score.images.formats.raw import planes_of, read_raw, require_bytes
+from denoise_score.images.formats.raw import raw_planes, require_bytes
 from denoise_score.images.stack import Stack, Unopened, require_real, with_real_sides
 
 
@@ -54,7 +53,7 @@ def read_header(image: Unopened) -> Stack:
     require_bytes(header.tell() + math.prod(shape) * dtype.itemsize, path.stat().st_size)
     # In Fortran order, the planes lie like the interleaved components of one transposed image.
     layout = (width, height, math.prod(leading)) if is_fortran else (height, width, 1)
-    planes = planes_of(functools.partial(read_raw, path), header.tell(), layout, dtype)
+    planes = raw_planes(path, header.tell(), layout, dtype)
 
     def transposed(index: int) -> Plane:
         place = np.unravel_index(index, leading or [1])
@@ -63,3 +62,6 @@ def read_header(image: Unopened) -> Stack:
     return Stack(
         image.format, shape, transposed if is_fortran else planes, ends_in_one=stored[-1:] == (1,)
     )
+
+
+guess_header = read_header  # since all of the header comes before the pixels

@@ -1,6 +1,8 @@
 """Values that lie in a file one after another."""
 
+import functools
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -55,3 +57,30 @@ def planes_of(
         return gather(bands(image), (components, height, width), dtype)
 
     return lambda index: recent(block, index // components)[index % components]
+
+
+@dataclass(frozen=True)
+class RawPlanes:
+    """A decoder of planes that follow each other in a file. Equal ones give equal planes."""
+
+    path: Path
+    offset: int
+    sides: Shape
+    dtype: np.dtype[Any]
+
+    def start(self, index: int) -> int:
+        """Where a plane starts in the file, and the one before it ends."""
+        return self.offset + index * self.sides[0] * self.sides[1] * self.dtype.itemsize
+
+    def __call__(self, index: int) -> Plane:
+        """Read one plane."""
+        return read_raw(self.path, self.start(index), self.sides, self.dtype)
+
+
+def raw_planes(
+    path: Path, offset: int, shape: Shape, dtype: np.dtype[Any]
+) -> Callable[[int], Plane]:
+    """As `planes_of`, for values that lie in this file as they are."""
+    if shape[2] == 1:
+        return RawPlanes(path, offset, shape[:2], dtype)
+    return planes_of(functools.partial(read_raw, path), offset, shape, dtype)

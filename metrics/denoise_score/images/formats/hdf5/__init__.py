@@ -4,7 +4,6 @@ h5py says where the pixels lie, and they are then read from that one file. So no
 other file takes part, and threads need not wait for h5py's lock.
 """
 
-import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -18,7 +17,7 @@ from denoise_score.images.formats import codecs
 from denoise_score.images.formats.chunks import Opener, chunked_stack, grid_of, spend_on_chunks
 from denoise_score.images.formats.hdf5.process import Description, describe
 from denoise_score.images.formats.npy import open_array
-from denoise_score.images.formats.raw import planes_of, read_raw, require_bytes
+from denoise_score.images.formats.raw import raw_planes, require_bytes
 from denoise_score.images.stack import (
     Stack,
     Unopened,
@@ -97,6 +96,5 @@ def read_header(image: Unopened) -> Stack:
     if found.offset is None:
         raise damaged("its pixels were never written")
     require_bytes(found.offset + math.prod(shape) * dtype.itemsize, image.path.stat().st_size)
-    read = functools.partial(read_raw, image.path)
-    planes = planes_of(read, found.offset, (*shape[-2:], 1), dtype)
+    planes = raw_planes(image.path, found.offset, (*shape[-2:], 1), dtype)
     return Stack(image.format, shape, planes, labels=labels, ends_in_one=found.shape[-1] == 1)

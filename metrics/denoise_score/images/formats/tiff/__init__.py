@@ -36,3 +36,9 @@ def read_header(image: Unopened) -> Stack:
         stack_at = read_layout(chain := Chain(file, image.budget))
     _last[:] = [(setting, chain.seen, stack_at)] if chain.seen else []
     return stack_at(image.path)
+
+
+def guess_header(image: Unopened) -> Stack:
+    """The stack that the first header suggests. tifffile and ImageJ put all the others last."""
+    with open(image.path, "rb") as file:
+        return read_layout(Chain(file, image.budget), is_guess=True)(image.path)

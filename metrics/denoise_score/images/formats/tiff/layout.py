@@ -15,7 +15,7 @@ from denoise_score import limits
 from denoise_score.arrays import Plane
 from denoise_score.errors import RefusedError, damaged, decoding
 from denoise_score.images.blocks import FEW_PLANES
-from denoise_score.images.formats.raw import planes_of, read_raw, require_bytes
+from denoise_score.images.formats.raw import raw_planes, require_bytes
 from denoise_score.images.formats.tiff.chain import Chain, Page
 from denoise_score.images.formats.tiff.encoding import (
     FORMAT_TAGS,
@@ -107,15 +107,11 @@ class _Run(NamedTuple):
     is_shifted: bool
 
 
-def _raw_planes(start: int, encoding: Encoding, path: Path) -> Callable[[int], Plane]:
-    return planes_of(functools.partial(read_raw, path), start, encoding.shape[2:], encoding.dtype)
-
-
 class _Planes:
     """The planes of the pages that have been added, in file order."""
 
-    def __init__(self, chain: Chain) -> None:
-        self._chain = chain
+    def __init__(self, chain: Chain, is_guess: bool) -> None:
+        self._chain, self._is_guess = chain, is_guess
         self._runs: list[_Run] = []
         self._raw_end: object = None  # what a raw page must match to go on with the last run
         self.count, self.is_sequential = 0, False
@@ -129,9 +125,13 @@ class _Planes:
         if is_raw(encoding, *places):
             start = places[0][0]
             pages = own.pages_behind(encoding, start) if own else 1
+            if self._is_guess:
+                pages = max(((page.next_offset or self._chain.size) - start) // encoding.nbytes, 1)
             require_bytes(end := start + pages * encoding.nbytes, self._chain.size)
             if self._raw_end != (start, encoding.dtype, is_shifted):
-                decoder = functools.partial(_raw_planes, start, encoding)
+                decoder = functools.partial(
+                    raw_planes, offset=start, shape=encoding.shape[2:], dtype=encoding.dtype
+                )
                 self._runs.append(_Run(self.count, decoder, is_shifted))
             self._raw_end = end, encoding.dtype, is_shifted
         else:
@@ -142,6 +142,8 @@ class _Planes:
 
     def decoder(self, path: Path, order: list[int] | None, per_page: int) -> Callable[[int], Plane]:
         """A decoder that takes the pages in this order, and keeps none of their headers."""
+        if len(self._runs) == 1 and not (order or self._runs[0].is_shifted):
+            return self._runs[0].decoder(path)
         runs = [(run.first, run.decoder(path), run.is_shifted) for run in self._runs]
         firsts = [run.first for run in self._runs]
 
@@ -157,14 +159,17 @@ class _Planes:
         return decode
 
 
-def read_layout(chain: Chain) -> Callable[[Path], Stack]:
-    """Makes the stack of any file with these headers. Each page is read as its own header says."""
+def read_layout(chain: Chain, is_guess: bool = False) -> Callable[[Path], Stack]:
+    """Makes the stack of any file with these headers. Each page is read as its own header says.
+
+    A guess reads the first header alone, and takes all bytes up to the next one for more pages.
+    """
     pages = _full_size_pages(chain)
     if not (first := next(pages, None)):
         raise damaged("it holds no page but thumbnails")
     main, like = Metadata(chain, first[0]), first[1]
-    planes, is_regular = _Planes(chain), True
-    for page, encoding, places in itertools.chain([first], pages):
+    planes, is_regular = _Planes(chain, is_guess), True
+    for page, encoding, places in itertools.chain([first], () if is_guess else pages):
         planes.add(page, encoding, places, main)
         is_regular &= encoding.shape == like.shape
 
