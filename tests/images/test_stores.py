@@ -323,7 +323,7 @@ def test_without_the_extra_the_set_up_is_at_fault(bench, monkeypatch, write, nam
     (bench.root / f"{library}.py").write_text("raise ImportError")
     monkeypatch.syspath_prepend(bench.root)
     ours = formats.__name__ + next(
-        it.module for it in formats.FORMATS.values() if it.suffix_of(name)
+        it.module for it in formats.FORMATS.values() if it.library == library
     )
     for module in [it for it in sys.modules if it.startswith((ours, library))]:
         monkeypatch.delitem(sys.modules, module)

@@ -30,10 +30,6 @@ class Format(NamedTuple):
     start: bytes | None
     library: str = ""
 
-    def suffix_of(self, name: str) -> str:
-        """The end of a name, if that is one of this format's, or nothing."""
-        return found[0] if (found := re.search(rf"(?i)\.({self.suffixes})\Z", name)) else ""
-
 
 FORMATS = {
     "TIFF": Format(".tiff", r"(ome\.)?(tiff?|btf|tf8)|lsm|stk", rb"II[*+]\0|MM\0[*+]"),
@@ -47,15 +43,24 @@ FORMATS = {
     "Zarr": Format(".zarr", r"(ome\.)?zarr", None, "zarr"),
 }
 
+# One pattern for all the formats, since every file's name is looked at several times.
+_SUFFIXES = "|".join(f"(?P<{kind}>{it.suffixes})" for kind, it in FORMATS.items())
+_SUFFIX = re.compile(rf"(?i)\.(?:{_SUFFIXES})\Z")
+
+
+def _format_of_name(name: str) -> str | None:
+    return found.lastgroup if (found := _SUFFIX.search(name)) else None
+
 
 def image_suffix(name: str) -> str:
     """The end of a name that marks it as an image's, or nothing."""
-    return next(filter(None, (it.suffix_of(name) for it in FORMATS.values())), "")
+    return found[0] if (found := _SUFFIX.search(name)) else ""
 
 
+@functools.lru_cache(maxsize=256)  # asked about every folder above every file
 def folder_format(name: str) -> str | None:
     """The format in which a folder of this name is one image, if there is such a format."""
-    return next((kind for kind, it in FORMATS.items() if not it.start and it.suffix_of(name)), None)
+    return kind if (kind := _format_of_name(name)) and not FORMATS[kind].start else None
 
 
 @functools.cache
@@ -76,7 +81,7 @@ def _kind_of_file(name: str, start: bytes) -> str:
     if kind in ("", "HDF5") and (remedy := how_to_convert(name)):
         raise RefusedError("unsupported format", remedy)
     if start and not kind:  # HDF5 may start with a user's own block, and old MRC has no mark
-        kind = next((key for key in ("HDF5", "MRC") if FORMATS[key].suffix_of(name)), "")
+        kind = next((key for key in ("HDF5", "MRC") if key == _format_of_name(name)), "")
     if not kind:
         found = f"found {'other bytes' if start else 'an empty file'}; write or upload it again"
         raise RefusedError("not an image", f"expected one of {', '.join(FORMATS)}; {found}")
@@ -84,13 +89,14 @@ def _kind_of_file(name: str, start: bytes) -> str:
 
 
 def _unopened(path: Path, budget: Budget | None, locate: Callable[[str], Path] | None) -> Unopened:
-    start, kind = b"", folder_format(path.name)
-    if not kind and not path.is_file():  # it may be one of the images that `images_in` gives
-        kind = next(filter(None, map(folder_format, path.parts)), None)
-    if not kind:
+    # It may be a store, or one of the images that `images_in` gives, or a plain file in a store.
+    start, kind = b"", next(filter(None, map(folder_format, path.parts)), None)
+    if not kind or (not folder_format(path.name) and path.is_file()):
         with open(path, "rb", buffering=0) as file:
             kind = _kind_of_file(path.name, start := file.read(1024))
-    return Unopened(kind, path, start, budget or Budget(), locate or path.parent.joinpath)
+    return Unopened(
+        kind, path, start, budget or Budget(), locate or (lambda name: path.parent / name)
+    )
 
 
 def open_stack(
