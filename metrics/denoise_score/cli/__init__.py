@@ -1,41 +1,46 @@
 """The command line: the only code that prints or exits.
 
-Each command imports what is slow to import when it runs, so that the others need not wait.
+Commands are imported when they run, so that scoring does not wait for the others.
 """
 
 import gc
+import importlib
 import signal
 import sys
 import traceback
+from collections import UserDict
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 import numpy as np
 
 from denoise_score.cli import console
-from denoise_score.cli.check import check
-from denoise_score.cli.demo import demo
 from denoise_score.cli.evaluate import evaluate_command, public
-from denoise_score.cli.metrics import metrics
 from denoise_score.cli.options import HELP
-from denoise_score.cli.prepare import prepare
-from denoise_score.cli.rank import rank
 from denoise_score.cli.run import run_command
-from denoise_score.cli.score import score
 from denoise_score.cli.streams import protect_streams, stdout_failure
-from denoise_score.cli.verify import verify
 from denoise_score.errors import Fault, SetupError, SubmissionError
 from denoise_score.version import __version__
 
 _BUG, _SUBMISSION_AT_FAULT, _SETUP_AT_FAULT = 1, 3, 4
 
 
-@click.group(
-    "denoise-score",
-    commands=[score, check, run_command, rank, prepare, verify, metrics, demo],
-    context_settings=HELP,
+class _Commands(UserDict[str, Any]):
+    """The commands by name. One that is None is imported from its module when it is asked for."""
+
+    def __getitem__(self, name: str) -> Any:
+        return self.data[name] or getattr(importlib.import_module(f"{__name__}.{name}"), name)
+
+
+# If the module `run` were imported later, it would take the place of the function `run` below.
+_COMMANDS = _Commands(
+    dict.fromkeys(("score", "check", "rank", "prepare", "verify", "metrics", "demo")),
+    run=run_command,
 )
+
+
+@click.group("denoise-score", commands=_COMMANDS, context_settings=HELP)
 @click.version_option(__version__)
 def commands() -> None:
     """Score denoised images against high-SNR targets.
@@ -100,4 +105,6 @@ def main(evaluate_by_default: bool = False, baked_targets: Path | None = None) -
     # Freeing one large block makes glibc keep and reuse all smaller ones (see M_MMAP_THRESHOLD in
     # mallopt(3)). Otherwise every plane's buffers are fresh pages, which costs a fifth of a run.
     np.empty(31 * 2**20, np.uint8)
-    sys.exit(run(sys.argv[1:], evaluate_by_default, baked_targets))
+    code = run(sys.argv[1:], evaluate_by_default, baked_targets)
+    gc.freeze()  # or Python would search all that was imported since, on its way out
+    sys.exit(code)
