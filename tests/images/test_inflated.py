@@ -81,3 +81,12 @@ def test_a_member_is_inflated_no_further_than_its_size(tmp_path):
         zipped.writestr("a.npy", bytes(10**6))
         zipped.infolist()[0].file_size = 2500
     assert unpacked(path) == (bytes(2500), "truncated or corrupt file")
+
+
+def test_a_mark_keeps_little_of_the_stream(tmp_path, monkeypatch):
+    monkeypatch.setattr(inflated, "_PIECE_BYTES", 2**18)
+    monkeypatch.setattr(inflated, "_LAST_PIECE_BYTES", 100)
+    (path := tmp_path / "a.zraw").write_bytes(zlib.compress(VALUES % 4))
+    stream = inflated.Inflated(path, 0, VALUES.size)
+    assert np.array_equal(stream.read(0, VALUES.shape, VALUES.dtype), VALUES % 4)
+    assert max(len(stream._marks[at].inflater.unconsumed_tail) for at in range(1, 9)) <= 101

@@ -6,6 +6,8 @@ thread inflates the next one. zlib-ng is 1.4 times as fast as zlib on noisy pixe
 
 import math
 import threading
+import weakref
+from collections import deque
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,9 +21,25 @@ from denoise_score.images.formats.raw import most_compressed
 from denoise_score.images.stack import Shape
 
 _CHUNK_BYTES = 8 * 2**20
-_PIECE_BYTES = 2**18
+_PIECE_BYTES, _MOST_INFLATED_BYTES, _LAST_PIECE_BYTES = 2**18, 2**20, 2**12  # at a time
 _WAIT_SECONDS = 0.001  # about as long as a piece takes
 _ZLIB_OR_GZIP = 32 + zlib_ng.MAX_WBITS
+
+# Buffers are used again, or glibc would keep a whole set of them for each thread.
+_BUFFER_BYTES = _CHUNK_BYTES
+_spare_buffers: deque[Plane] = deque(maxlen=2)
+
+
+def _buffer_for(owner: object, size: int) -> Plane:
+    """Room for some bytes, for as long as their owner lives."""
+    if size != _BUFFER_BYTES:
+        return np.empty(size, np.uint8)
+    try:
+        buffer = _spare_buffers.pop()
+    except IndexError:
+        buffer = np.empty(size, np.uint8)
+    weakref.finalize(owner, _spare_buffers.append, buffer)
+    return buffer
 
 
 class _Mark(NamedTuple):
@@ -43,12 +61,23 @@ class _Chunk:
         self._end = start.position + most_compressed(nbytes) + 1024  # and a block's tables
         saved = start.inflater
         self._inflater: Any = saved.copy() if saved else zlib_ng.decompressobj(_ZLIB_OR_GZIP)
-        self._values, self._done = np.empty(nbytes, np.uint8), 0
+        self._values, self._done = _buffer_for(self, nbytes), 0
         self._refusal: RefusedError | None = None
         self._lock = threading.Lock()
 
-    def up_to(self, stop: int) -> Plane:
-        """The chunk's first bytes."""
+    def read_into(self, values: Plane, start: int) -> int:
+        """Fill `values` from this byte on, as far as the chunk reaches, and say how far that is."""
+        stop = min(start + values.size, self.nbytes)
+        self._inflate_up_to(stop)
+        values[: stop - start] = self._values[start:stop]
+        return stop - start
+
+    def end(self) -> _Mark:
+        """Where the next chunk starts."""
+        self._inflate_up_to(self.nbytes)
+        return _Mark(self._position, self._inflater)
+
+    def _inflate_up_to(self, stop: int) -> None:
         while self._lacks(stop):
             # Another thread may inflate far past `stop`, so look again while waiting for it.
             if self._lock.acquire(timeout=_WAIT_SECONDS):
@@ -60,12 +89,6 @@ class _Chunk:
                     raise
                 finally:
                     self._lock.release()
-        return self._values[:stop]
-
-    def end(self) -> _Mark:
-        """Where the next chunk starts."""
-        self.up_to(self.nbytes)
-        return _Mark(self._position, self._inflater)
 
     def _lacks(self, stop: int) -> bool:
         # The last chunk is read to the end of the stream, which holds the checksum.
@@ -75,12 +98,13 @@ class _Chunk:
         if self._refusal:
             raise RefusedError(*self._refusal.args)
         inflater, room = self._inflater, self.nbytes - self._done
+        # A mark keeps what is left of the last piece, so the last byte gets a small one of its own.
+        size = min(_PIECE_BYTES, room + _LAST_PIECE_BYTES, self._end - self._position)
         with open(self._path, "rb") as file:
             file.seek(self._position)
-            size = 0 if inflater.eof else min(_PIECE_BYTES, self._end - self._position)
-            piece = file.read(size)
+            piece = b"" if inflater.eof else file.read(size)
         with decoding():
-            part = inflater.decompress(piece, max(room, 1))
+            part = inflater.decompress(piece, min(max(room - 1, 1), _MOST_INFLATED_BYTES))
         if not (piece or part) or len(part) > room:
             raise damaged("its compressed pixels do not match the size in its header")
         self._values[self._done : self._done + len(part)] = np.frombuffer(part, np.uint8)
@@ -105,9 +129,7 @@ class Inflated:
             index, start = divmod(offset + done, _CHUNK_BYTES)
             while (known := len(self._marks)) <= index:
                 self._marks[known] = recent(self._chunk, known - 1).end()
-            stop = min(start + values.size - done, _CHUNK_BYTES)
-            values[done : done + stop - start] = recent(self._chunk, index).up_to(stop)[start:]
-            done += stop - start
+            done += recent(self._chunk, index).read_into(values[done:], start)
         return values.view(dtype).reshape(shape)
 
     def _chunk(self, index: int) -> _Chunk:
