@@ -256,4 +256,4 @@ def test_names_that_look_like_our_guard_read_back(tmp_path):
 
 def test_a_columns_name_is_no_markup_on_the_screen(table, tmp_path):
     done = run("rank", "--scores", table(CLEAN.replace("psnr", "[/x]")), "--output", tmp_path / "o")
-    assert (done.code, "Mean [/x]" in done.out) == (0, True)
+    assert (done.code, "[/x]" in done.out.splitlines()[0]) == (0, True)
