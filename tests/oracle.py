@@ -283,6 +283,33 @@ def micro_ssim_of_planes(targets, predictions, masks=None, multiscale=False):
     return [score(moments(*own, BELL), octaves[6]) for own in planes]
 
 
+def exact_from_shots(metric, shots, y, data_range="plane", volumetric=False, mask=True):
+    """u_psnr or u_si_psnr of a plane or a stack. The shots lie along the first axis."""
+    y = np.array(y, float).reshape(-1, *np.shape(y)[-2:])
+    shots, count = np.array(shots, float).reshape(-1, *y.shape), len(shots)
+    mask = np.broadcast_to(mask, y.shape) != 0
+    shots, y, unit = whole(shots, y)
+
+    def noise(own):
+        """The mean variance over K, as half the mean squared difference of two shots."""
+        squares = sum(((a - b) ** 2).sum() for a, b in itertools.combinations(own, 2))
+        return Fraction(squares, count**2 * (count - 1) * own[0].size * unit**2)
+
+    def score(own, y):
+        m, y, n = own.sum(0) * Fraction(1, count * unit), y * Fraction(1, unit), y.size
+        floor = noise(own) * Fraction(math.sqrt(2 * count / ((count - 1) * n)))
+        peak = (spread(m) if data_range == "plane" else Fraction(data_range)) ** 2
+        if metric == "u_psnr":
+            return decibels(peak, max(((y - m) ** 2).sum() / n - noise(own), floor))
+        vm, vy, cov = covariances(m, y)
+        centred = noise(own * n - own.sum(1, keepdims=True)) / n**2
+        error = max(vm - centred - (vy and cov**2 / vy), floor)
+        return decibels(peak, error) if spread(m) else NO_VALUE
+
+    images = [(shots, y, mask)] if volumetric else zip(shots.swapaxes(0, 1), y, mask, strict=True)
+    return average(score(a[:, inside], b[inside]) for a, b, inside in images if inside.any())
+
+
 def exact(metric, x, y, data_range="plane", ssim_window="box", volumetric=False, mask=True):
     """The score of a plane or a stack of planes, under the rules of the same names."""
     x, y = (np.array(it, float).reshape(-1, *np.shape(it)[-2:]) for it in (x, y))

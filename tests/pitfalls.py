@@ -7,6 +7,7 @@ from tests.helpers import images
 PLANE_METRICS = ["psnr", "si_psnr", "ssim", "ms_ssim", "dice", "overlap", "pearson", "mae", "nrmse"]
 PLANE_METRICS += ["rmse", "si_ssim"]
 MOVIE_METRICS = ["s_snr", "t_snr", "st_snr", "st_psnr", "st_si_psnr"]
+SHOT_METRICS = ["u_psnr", "u_si_psnr"]
 FITTED_MS_SSIMS = ["ri_ms_ssim", "micro_ms_ssim"]
 
 
@@ -54,4 +55,8 @@ def pitfalls():
     wide_x, wide_y = images(3, 191, 207, seed=5)  # odd at every scale but the last
     uneven = _with(wide_x * dim, 2, 100), wide_y * dim / 50 - 3
     cases["odd scales, a dim frame and a blank one"] = (*uneven, FITTED_MS_SSIMS, {})
+    shots = np.array([xs + np.random.default_rng(k).normal(k, 25, xs.shape) for k in range(3)])
+    cases["three shots"] = (shots.astype(np.int16), ys, SHOT_METRICS, {})
+    cases["a noise-free plane"] = (_with(shots, np.s_[:, 1], xs[1] / 3), ys, SHOT_METRICS, {})
+    cases["shots, at the floor"] = (shots, shots.mean(0), SHOT_METRICS, {"volumetric": True})
     return cases

@@ -5,6 +5,7 @@ from denoise_score.api.functions import dice, mae, nrmse, overlap, pearson, psnr
 from denoise_score.api.movie_functions import s_snr, st_psnr, st_si_psnr, st_snr, t_snr
 from denoise_score.api.rank import Leaderboard, rank
 from denoise_score.api.score import score
+from denoise_score.api.shot_functions import u_psnr, u_si_psnr
 from denoise_score.api.ssim_map import ssim_map
 from denoise_score.api.window_functions import (
     micro_ms_ssim,
@@ -49,4 +50,6 @@ __all__ = [
     "st_si_psnr",
     "st_snr",
     "t_snr",
+    "u_psnr",
+    "u_si_psnr",
 ]

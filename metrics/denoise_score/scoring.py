@@ -16,6 +16,7 @@ from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
 from denoise_score.images.stack import Stack
 from denoise_score.inputs.cases import Case
+from denoise_score.inputs.shots import average
 from denoise_score.inputs.submission import Labelled, Submission, pixel_faults
 from denoise_score.metrics import METRICS, ssim
 from denoise_score.metrics.comparison import SMALLEST_RANGE, Comparison, Read, Role, read_inside
@@ -26,6 +27,7 @@ Progress: TypeAlias = Callable[[float], None]  # is told the share of the work t
 _Place: TypeAlias = tuple[Case, int]  # a plane, by its position in a case
 
 NO_RANGE = "target has no range"
+_SHOTS_KEPT = 4
 _PIXELS_PER_TASK = 2**20
 _PIXELS_FOR_ALL_WORKERS = 2**23  # a larger group is scored alone, by all workers together
 
@@ -228,17 +230,23 @@ def _comparison(
     group: _Group, submission: Submission, workers: Workers, data_range: float | None
 ) -> Comparison:
     """What the group's metrics are given: a way to read each plane, in each role that they need."""
-    roles = dict.fromkeys(role for it in group.metrics for role in it.roles if role != "mask")
+    roles = dict.fromkeys(role for it in group.metrics for role in it.roles)
     is_masked = any("mask" in case.target.companions for case, _ in group.places)
     reads: dict[Role, list[Read]] = defaultdict(list)
+    shots: list[list[Read]] = []
     for case, at in group.places:
         stacks = {"target": case.target.stack, **case.target.companions}
         stacks["prediction"] = submission.predictions[case.target].stack
-        for role in roles:
+        for role in (role for role in roles if role not in ("mask", "shots")):
             reads[role].append(_read(stacks[role], case, at))
+        if "shots" in roles:
+            shots.append([_read(shot, case, at) for shot in case.target.shots])
         if is_masked:
             reads["mask"].append(functools.partial(_read_mask, case, at))
+    if len(shots) == 1:  # each is read for the mean and again for the noise, so a few are kept
+        shots[0][:_SHOTS_KEPT] = map(functools.cache, shots[0][:_SHOTS_KEPT])
+        reads["target"] = [lambda: average(read() for read in shots[0])]
     names, frames = frozenset(metric.name for metric in group.metrics), case.grid.shape[1]
     return Comparison(
-        dict(reads), workers, group.pixels, names, vars(case.rules), data_range, frames
+        dict(reads), workers, group.pixels, names, vars(case.rules), data_range, frames, shots
     )

@@ -13,7 +13,7 @@ from denoise_score.api.score import make_scorer, open_arrays
 from denoise_score.errors import Fault, SetupError
 from denoise_score.evaluation import evaluate
 from denoise_score.inputs.arrays import array_targets
-from denoise_score.metrics import METRICS
+from denoise_score.metrics import METRICS, SHOT_METRICS
 from denoise_score.metrics.metric import Scope
 from denoise_score.rules import RULES, Rules, parse_options
 from denoise_score.scoring import NO_RANGE
@@ -29,7 +29,7 @@ class DenoiseScore(torchmetrics.Metric):  # type: ignore[misc]
 
     Args:
         metrics: One name, for a result that is one tensor; or a list, for a dictionary of them.
-            By default it is "si_psnr", or the list of a `preset`.
+            By default it is "si_psnr", "u_si_psnr" if `axes` has R, or the list of a `preset`.
         workers: How many threads to use; by default, one for each usable CPU.
         options: Any rule of challenge.toml, such as `data_range` or `preset`, and any keyword of
             `torchmetrics.Metric`. `axes` describes one image, without the batch's first axis.
@@ -51,7 +51,8 @@ class DenoiseScore(torchmetrics.Metric):  # type: ignore[misc]
         super().__init__(**options)
         rules = Rules().overridden(parse_options(metrics=metrics, **given))
         self._rules, self._workers = replace(rules, rank_by=()), workers
-        self._names = rules.metrics or ("si_psnr",)
+        self._names = rules.metrics or ("u_si_psnr" if "R" in (rules.axes or "") else "si_psnr",)
+        self._has_shots = "R" in (rules.axes or "") or any(it in SHOT_METRICS for it in self._names)
         self._is_single = len(self._names) == 1 and (metrics is None or isinstance(metrics, str))
         # MicroSSIM is fitted to all the images together, so for it they have to be kept.
         self._fitted = [name for name in self._names if METRICS[name].scope is Scope.DATASET]
@@ -63,11 +64,12 @@ class DenoiseScore(torchmetrics.Metric):  # type: ignore[misc]
 
     def _scores(self, names: Sequence[str], preds: Any, target: Any, mask: Any) -> torch.Tensor:
         """By image and metric. NaN marks an image that is left out."""
-        axes = self._rules.axes or _AXES_OF_AN_IMAGE.get(target.ndim)
+        axes = self._rules.axes or _AXES_OF_AN_IMAGE.get(target.ndim - self._has_shots)
         if not axes:
             detail = f"expected a batch such as N, C, H, W, found {tuple(target.shape)}"
             raise SetupError(Fault("target", "axes do not fit", detail))
-        rules = replace(self._rules, metrics=tuple(names), axes="S" + axes.removeprefix("S"))
+        front = "SR" if self._has_shots and "R" not in axes else "S"
+        rules = replace(self._rules, metrics=tuple(names), axes=front + axes.removeprefix("S"))
         challenge, submission = open_arrays(array_targets({"target": target}, rules), preds, mask)
         try:
             cases = evaluate(submission, challenge, make_scorer("fast", self._workers)).cases
@@ -86,8 +88,13 @@ class DenoiseScore(torchmetrics.Metric):  # type: ignore[misc]
     def update(
         self, preds: torch.Tensor, target: torch.Tensor, mask: torch.Tensor | None = None
     ) -> None:
-        """Add a batch, with the predictions first. `mask` is broadcast to the target's shape."""
-        mask = None if mask is None else mask.bool().expand_as(target)
+        """Add a batch, with the predictions first. `mask` is broadcast to the target's shape.
+
+        Repeated shots are the second axis of `target`, unless `axes` says otherwise. A mask is then
+        broadcast to the shape of `preds`.
+        """
+        like = preds if self._has_shots else target
+        mask = None if mask is None else mask.bool().expand_as(like)
         if self._summed:
             scores = self._scores(self._summed, preds, target, mask).to(self.totals.device)
             self.totals += scores.nansum(0)
@@ -96,7 +103,7 @@ class DenoiseScore(torchmetrics.Metric):  # type: ignore[misc]
             self.kept_preds.append(preds.detach().clone())
             self.kept_target.append(target.detach().clone())
             self.kept_mask.append(
-                torch.ones_like(target, dtype=torch.bool) if mask is None else mask.clone()
+                torch.ones_like(like, dtype=torch.bool) if mask is None else mask.clone()
             )
 
     def compute(self) -> torch.Tensor | dict[str, torch.Tensor]:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import denoise_score as ds
-from denoise_score.metrics import METRICS
+from denoise_score.metrics import METRICS, SHOT_METRICS
 from denoise_score.metrics.metric import Scope
 from tests.helpers import images
 
@@ -34,7 +34,7 @@ OTHER_VALUES = {
 }
 
 
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", [it for it in METRICS if it not in SHOT_METRICS])
 def test_a_function_takes_exactly_the_options_that_change_its_score(bench, name):
     x, y = bench.add(shape=(2, 176, 176) if "ms_ssim" in name else (7, 20, 20), noise=90)
     function, is_movie = getattr(ds, name), METRICS[name].scope is Scope.MOVIE
@@ -70,10 +70,11 @@ def test_lists_and_spare_axes():
 @pytest.mark.parametrize("name", METRICS)
 def test_inputs_are_never_changed_and_nothing_is_printed(name, capfd):
     x, y = (side.astype(float) for side in images(2, *[176 if "ms_ssim" in name else 20] * 2))
+    x = np.array([x - 1, x + 1]) if name in SHOT_METRICS else x
     copies = x.copy(), y.copy()
     x.flags.writeable = False
     assert type(getattr(ds, name)(x, y)) is float
-    assert np.array_equal((x, y), copies)
+    assert all(map(np.array_equal, (x, y), copies))
     assert capfd.readouterr() == ("", "")
 
 

@@ -14,11 +14,12 @@ def verify(bench, *flags):
 @pytest.mark.parametrize("is_multiscale", [False, True])
 def test_the_engines_agree_on_every_metric_and_on_a_blank_plane(bench, is_multiscale):
     target, _ = bench.add(shape=(3, 176, 179) if is_multiscale else (3, 30, 33))
-    target[1] = 0
-    save(bench.truth / "a.tif", target)
+    shots = target + np.random.default_rng(0).integers(9, size=(2, *target.shape), dtype="u2")
+    shots[:, 1] = 0
+    save(bench.truth / "a.tif", shots)
     names = ",".join(name for name in METRICS if ("ms_ssim" in name) == is_multiscale)
     for rule in ("plane", "255"):
-        done = verify(bench, "--metrics", names, "--axes", "TYX", "--data-range", rule)
+        done = verify(bench, "--metrics", names, "--axes", "RTYX", "--data-range", rule)
         assert (done.code, done.out.splitlines()[-1]) == (
             0,
             "The engines agree. Planes compared: 3.",

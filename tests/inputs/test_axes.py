@@ -69,8 +69,11 @@ def test_a_channel_that_is_constant_throughout_has_no_result(bench):
 @pytest.mark.parametrize("metric", METRICS)
 def test_every_metric_works_in_every_interface(bench, metric):
     x, y = bench.add(shape=(2, 176, 176))
+    if has_shots := "shots" in METRICS[metric].roles:
+        x = np.random.default_rng(0).poisson(x, (3, *x.shape)).astype(np.uint16)
+        save(bench.truth / "a.tif", x)
     expected = pytest.approx(getattr(ds, metric)(x, y), abs=5e-7, rel=0)
-    bench.rules(f'metrics = ["{metric}"]\naxes = "TYX"')
+    bench.rules(f'metrics = ["{metric}"]\naxes = "{"R" * has_shots}TYX"')
     assert bench.scores()["aggregates"][metric]["mean"] == expected
     done = bench.score("--json", "--report", "--output", bench.output)
     assert json.loads(done.out)["aggregates"][metric]["mean"] == expected

@@ -55,7 +55,7 @@ def check(
         inputs = open_inputs(Path(like), rules_file, overrides, as_names(dataset))
     else:
         require_files(submission=is_path(submission), dataset=dataset)
-        inputs = targets_of(like, config, overrides)
+        inputs = targets_of(like, config, overrides, are_inputs=True)
     if is_path(submission):
         return check_submission(Path(submission), inputs, threads, algorithm)
     advice = pixel_warnings(array_submission(inputs, submission), threads)

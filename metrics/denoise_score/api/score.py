@@ -3,10 +3,12 @@
 from __future__ import annotations  # so that `help` shows the short names of types
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast, get_args
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from denoise_score.engine.workers import Workers
@@ -21,8 +23,10 @@ from denoise_score.inputs.challenge import (
     open_targets,
     with_masks,
 )
+from denoise_score.inputs.shots import FIRST_AXIS
 from denoise_score.inputs.submission import Submission
 from denoise_score.inputs.subset import relaxed
+from denoise_score.metrics import SHOT_METRICS
 from denoise_score.metrics.metric import Engine, mean
 from denoise_score.result import Result
 from denoise_score.rules import Rules, load_rules, parse_options
@@ -52,13 +56,17 @@ def make_scorer(engine: Engine, workers: int | None) -> Scorer:
     return Scorer(engine, Workers.up_to(workers))
 
 
-def targets_of(images: Images, config: AnyPath | None, overrides: dict[str, object]) -> Targets:
+def targets_of(
+    images: Images, config: AnyPath | None, overrides: dict[str, object], are_inputs: bool = False
+) -> Targets:
     """One array, or a list or dictionary of them, as targets under these rules."""
     rules = (Rules() if config is None else load_rules(Path(config))).overridden(overrides)
     by_name = arrays.named_arrays(images)
-    return arrays.array_targets(
-        {"target": cast(ArrayLike, images)} if by_name is None else by_name, rules
-    )
+    axes = rules.axes or ""
+    if by_name and axes.startswith("R") and not (are_inputs or isinstance(images, Mapping)):
+        by_name = by_name if np.ndim(by_name["0"]) >= len(axes) else None  # or a list of shots
+    by_name = {"target": cast(ArrayLike, images)} if by_name is None else by_name
+    return arrays.array_targets(by_name, rules, are_inputs=are_inputs)
 
 
 def open_arrays(
@@ -163,7 +171,11 @@ def open_pair(
 ) -> tuple[Challenge, Submission]:
     """Two arrays as a challenge with one target and one metric. A list is one array here."""
     given = {key: value for key, value in options.items() if value is not getattr(Rules, key)}
-    targets = arrays.array_targets({"target": target}, Rules((metric,), **parse_options(**given)))
+    rules, axes = Rules((metric,), **parse_options(**given)), None
+    if metric in SHOT_METRICS:
+        axes = FIRST_AXIS
+        rules = replace(rules, axes=rules.axes and "R" * ("R" not in rules.axes) + rules.axes)
+    targets = arrays.array_targets({"target": target}, rules, axes)
     return open_arrays(targets, {"target": prediction}, None if mask is None else {"target": mask})
 
 

@@ -10,6 +10,8 @@ from denoise_score.metrics.metric import Metric, Scope
 def _needs(metric: Metric) -> str:
     if metric.scope is Scope.MOVIE:
         return "a T axis"
+    if "shots" in metric.roles:
+        return "an R axis"
     needs = [f"sides over {metric.window(False) - 1} pixels"] if metric.window(False) > 1 else []
     return ", ".join(needs if metric.has_masked_form else [*needs, "no mask"]) or "-"
 

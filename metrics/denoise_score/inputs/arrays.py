@@ -36,10 +36,11 @@ def _hidden(values: Any) -> Any:
 
 def _counted(values: ArrayLike, target: Target) -> list[Stack]:
     """The pixels that a `numpy.ma` array leaves unmasked, if it masks any."""
-    if not _hides_pixels(values):
-        return []
-    hidden = target.fit(open_array(_hidden(values)))
-    return [replace(hidden, decode=lambda index: ~hidden.decode(index))]
+    return [_inverted(target.fit(open_array(_hidden(values))))] if _hides_pixels(values) else []
+
+
+def _inverted(hidden: Stack) -> Stack:
+    return replace(hidden, decode=lambda index: ~hidden.decode(index))
 
 
 def _open_mask(mask: ArrayLike) -> Stack:
@@ -104,14 +105,24 @@ def with_array_masks(targets: Targets, masks: Images) -> Targets:
     return _signed(targets, files)
 
 
-def array_targets(arrays: Mapping[str, ArrayLike], rules: Rules) -> Targets:
-    """Arrays as targets, each with the mask that it carries."""
-    files = []
+def array_targets(
+    arrays: Mapping[str, ArrayLike], rules: Rules, axes: str | None = None, are_inputs: bool = False
+) -> Targets:
+    """Arrays as targets, each with the mask that it carries.
+
+    `axes` serves where the rules have none. `are_inputs` means that an R axis may be missing.
+    """
+    files, axes = [], rules.axes or axes
+    as_target = Target.of_input if are_inputs else Target.of
     with collecting(SetupError) as faults:
         for name, values in arrays.items():
             with noting(faults, name):
-                target = Target.of("", name, open_array(values), rules.axes).cropped(rules)
-                files.append(_masked(target, _counted(values, target)))
+                target = as_target("", name, open_array(values), axes).cropped(rules)
+                if target.shots and _hides_pixels(values):  # a pixel must count in every shot
+                    hidden = Target.of("", name, open_array(_hidden(values)), axes).cropped(rules)
+                    files.append(_masked(target, list(map(_inverted, hidden.shots))))
+                else:
+                    files.append(_masked(target, _counted(values, target)))
         if not arrays:
             faults.append(Fault("targets", "no targets", "expected at least one array"))
     return _signed(Targets(GroundTruth(rules), files), files)

@@ -1,9 +1,10 @@
 """Splits a target into cases, channels and volumes, as its `axes` say."""
 
+import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from denoise_score.images.shapes import channels_in_front, fit
 from denoise_score.images.stack import Shape, Stack, squeezed
 from denoise_score.inputs.crop import Margins, likely_crop
 from denoise_score.inputs.names import Named
+from denoise_score.inputs.shots import FIRST_AXIS, mean_of, split_shots, without_shots
 from denoise_score.metrics.comparison import Role
 from denoise_score.rules import Rules
 
@@ -28,18 +30,38 @@ class Target(Named):
     Attributes:
         companions: The organiser's images in other roles, such as a mask, with the same planes.
         margins: What the rule `crop` has left out of `stack`, if anything.
+        shots: With an R axis, each noisy shot, with the planes of `stack`, which is their mean.
     """
 
     stack: Stack
     channels_last: bool = False
     companions: Mapping[Role, Stack] = field(default_factory=dict)
     margins: Margins | None = None
+    shots: Sequence[Stack] = ()
 
     @classmethod
     def of(cls, dataset: str, name: str, stack: Stack, axes: str | None) -> "Target":
         """A target whose channels stand in front of Y, even if `axes` has them last."""
         is_last = (axes or "").endswith("C")
-        return cls(dataset, name, channels_in_front(stack) if is_last else stack, is_last)
+        target = cls(dataset, name, channels_in_front(stack) if is_last else stack, is_last)
+        if not axes or "R" not in axes:
+            return target
+        if axes == FIRST_AXIS:
+            return target.with_shots(split_shots(stack, stack.shape[:-2], 0))
+        lengths = _named_lengths(target, axes)
+        axis = list(lengths).index("R")
+        return target.with_shots(split_shots(target.stack, tuple(lengths.values()), axis))
+
+    @classmethod
+    def of_input(cls, dataset: str, name: str, stack: Stack, axes: str | None) -> "Target":
+        """A noisy input in a target's place. It need not have the R axis that `axes` may name."""
+        with contextlib.suppress(RefusedError):
+            return cls.of(dataset, name, stack, axes)
+        return cls.of(dataset, name, stack, without_shots(axes))
+
+    def with_shots(self, shots: Sequence[Stack]) -> "Target":
+        """The target as the mean of these shots."""
+        return replace(self, stack=mean_of(shots), shots=shots)
 
     @property
     def whole(self) -> Stack:
@@ -64,7 +86,9 @@ class Target(Named):
             else:
                 lengths = {f"axis {at}": length for at, length in enumerate(long)}
         margins = Margins.of(self.stack, lengths, crop)
-        return replace(self, stack=margins.cropped, margins=margins)
+        shots = [margins._replace(whole=shot).cropped for shot in self.shots]
+        cropped = replace(self, stack=margins.cropped, margins=margins)
+        return cropped.with_shots(shots) if shots else cropped
 
     def fit(self, image: Stack) -> Stack:
         """A prediction or a mask, as a stack with this target's planes and sides."""
@@ -131,11 +155,16 @@ def _lengths(target: Target, rules: Rules) -> dict[str, int]:
                 f'"{front}YXC", and if a plane is {stack.sides}, such as "{front}CYX" or "TYX"',
             )
         return {"Z": stack.count}
-    letters = rules.axes.replace("YX", "")
+    return _named_lengths(target, rules.axes.replace("R", ""))
+
+
+def _named_lengths(target: Target, axes: str) -> dict[str, int]:
+    stack, letters = target.stack, axes.replace("YX", "")
+    stored = stack.shape[:-2]
     for lengths in (stored, squeezed(stored), (1,) * len(letters)):
         if len(lengths) == len(letters) and math.prod(lengths) == stack.count:
             return dict(zip(letters, lengths, strict=True))
-    detail = f"axes = {rules.axes!r} names {len(rules.axes)} axes, but a target is "
+    detail = f"axes = {axes!r} names {len(axes)} axes, but a target is "
     detail += str(target.stored_shape)
     raise RefusedError("axes do not fit", detail)
 

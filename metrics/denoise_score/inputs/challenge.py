@@ -19,7 +19,7 @@ from denoise_score.inputs.masks import fit_mask, with_mask
 from denoise_score.inputs.matcher import members
 from denoise_score.inputs.matching import Choices, Offer, match_files
 from denoise_score.inputs.names import some_of
-from denoise_score.metrics import DEFAULT_METRICS, METRICS
+from denoise_score.metrics import DEFAULT_METRICS, METRICS, SHOT_METRICS
 from denoise_score.metrics.comparison import USUAL_ROLES
 from denoise_score.metrics.metric import Metric, Scope
 from denoise_score.rules import Rules
@@ -116,17 +116,22 @@ def open_targets(
     config: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
     datasets: Sequence[str] = (),
+    are_inputs: bool = False,
 ) -> Targets:
-    """Find the targets and read their headers, with what is wrong added to `faults`."""
-    found = find_ground_truth(path, config, overrides or {}, datasets, faults)
+    """Find the targets and read their headers, with what is wrong added to `faults`.
+
+    `are_inputs` means that noisy inputs stand in for them, which have no R axis.
+    """
+    found = find_ground_truth(path, config, overrides or {}, datasets, faults, are_inputs)
+    as_target = Target.of_input if are_inputs else Target.of
     targets = []
     opened: dict[File, Path | None] = {}
     misfits: list[Fault] = []
     for target in found.chosen:
         with noting(faults, target.file.label):
             stack, rules = _open(target.file, opened), found.rules.of(target.dataset)
-            whole = Target.of(target.dataset, target.name, stack, rules.axes)
             with noting(misfits, target.file.label):
+                whole = as_target(target.dataset, target.name, stack, rules.axes)
                 targets.append(whole.cropped(rules))
     faults += _each_once(misfits)
     return Targets(found, targets, opened)
@@ -159,7 +164,10 @@ def with_masks(targets: Targets, faults: list[Fault]) -> Targets:
 def unmet_needs(metric: Metric, case: Case) -> Iterator[str]:
     """What a metric needs, and this case does not have."""
     for role in metric.roles:
-        if role not in (*USUAL_ROLES, *case.target.companions):
+        if role == "shots":
+            if not case.target.shots:
+                yield f'{metric.name} needs repeated shots along an R axis, as in axes = "RYX"'
+        elif role not in (*USUAL_ROLES, *case.target.companions):
             yield f"{metric.name} needs the target's {role}"
     if "mask" in case.target.companions and not (metric.has_masked_form or "mask" in metric.roles):
         yield f"{metric.name} cannot be taken over a mask; the rule crop works with every metric"
@@ -185,7 +193,15 @@ def make_challenge(targets: Targets, faults: list[Fault]) -> Challenge:
         with noting(faults, target.label):
             cases += split_cases(target, rules.of(target.dataset))
             one_per_file.append(cases[-1])
-    metrics = list(rules.metrics or DEFAULT_METRICS)
+    has_shots = {"R" in (rules.of(it.dataset).axes or "") for it in targets.found.chosen}
+    has_shots = has_shots or {bool(it.shots) for it in targets.files}
+    metrics = list(rules.metrics or (SHOT_METRICS if has_shots == {True} else DEFAULT_METRICS))
+    if len(has_shots) > 1 and not rules.metrics:
+        detail = (
+            "only some datasets have an R axis; score them apart with --dataset, or name metrics "
+            "such as psnr, which are then taken against the shots' noisy mean"
+        )
+        faults.append(Fault("rules", "no default metrics", detail))
     for name in list(metrics):
         unmet = [(c, need) for c in one_per_file for need in unmet_needs(METRICS[name], c)]
         if unmet and name == "ms_ssim" and name not in rules.metrics + rules.rank_by:
@@ -194,7 +210,8 @@ def make_challenge(targets: Targets, faults: list[Fault]) -> Challenge:
         else:
             misfits = [Fault(c.target.label, "metric does not fit", need) for c, need in unmet]
             faults += _each_once(misfits)
-    rank_by = rules.rank_by or ("si_psnr" if "si_psnr" in metrics else metrics[0],)
+    usual = next((name for name in ("u_si_psnr", "si_psnr") if name in metrics), metrics[0])
+    rank_by = rules.rank_by or (usual,)
     if unscored := [name for name in rank_by if name not in metrics]:
         detail = f"for rank_by, expected one of {', '.join(metrics)}, found {unscored[0]!r}"
         faults.append(Fault("rules", "bad value", detail))

@@ -30,7 +30,7 @@ from denoise_score.inputs.patterns import Pattern
 from denoise_score.inputs.stores import list_trusted
 from denoise_score.rules import RULES_FILE, Rules, load_rules
 
-_FRAME_AXES = "TZ"  # the axes that a folder of numbered targets may stand for
+_FRAME_AXES = "RTZ"  # the axes that a folder of numbered targets may stand for
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +140,7 @@ def _unread(files: list[File]) -> str:
 
 
 def _with_frame_folders(
-    images: list[File], rules: Rules, named: set[str], root: Path
+    images: list[File], rules: Rules, named: set[str], root: Path, are_inputs: bool
 ) -> list[File]:
     """The images, with a folder in place of numbered files that lack the first axis of `axes`."""
     tables = {fold(name): name for name in rules.datasets}
@@ -148,6 +148,7 @@ def _with_frame_folders(
     for own in by_folder(images):
         dataset = next((tables[it] for it in map(fold, own[0].parts[:-1]) if it in tables), "")
         axes = rules.of(dataset).axes or "YX"
+        axes = axes.replace("R", "") if are_inputs else axes
         with contextlib.suppress(RefusedError):  # which is reported when the target is opened
             folder = as_frames(own) if axes[0] in _FRAME_AXES else None
             if folder and len(open_stack(folder.path).shape) == len(axes) - 1:
@@ -205,10 +206,12 @@ def find_ground_truth(
     overrides: Mapping[str, Any],
     wanted: Sequence[str],
     faults: list[Fault],
+    are_inputs: bool = False,
 ) -> GroundTruth:
     """The targets at this path and their rules, with what is wrong added to `faults`.
 
-    `wanted` names the datasets to choose. With none, all are chosen.
+    `wanted` names the datasets to choose. With none, all are chosen. `are_inputs` means that the
+    images are noisy inputs, so that numbered ones are never the shots of one target.
     """
     files, images = _list(path, faults)
     wrappers = shared_folders(image.parts for image in images)
@@ -229,7 +232,7 @@ def find_ground_truth(
 
     choice = {fold(name) for name in wanted}
     named = {fold(name) for name in rules.datasets} | choice
-    images = _with_frame_folders(images, rules, named, path)
+    images = _with_frame_folders(images, rules, named, path, are_inputs)
     targets, wrappers = _name_targets(images, rules.target_names, named)
     datasets = sorted({target.dataset for target in targets} - {""})
     faults += _clashes(targets)

@@ -1,6 +1,7 @@
 """The rule `mask`: where the masks lie, and each one as a stack with its target's planes."""
 
 import contextlib
+import functools
 import itertools
 import os
 from collections.abc import Sequence
@@ -86,7 +87,7 @@ def all_of(masks: Sequence[Stack]) -> Stack:
     """The mask of the pixels that count in every one of these."""
 
     def decode(index: int) -> Plane:
-        return np.asarray(np.logical_and.reduce([mask.plane(index) for mask in masks]))
+        return functools.reduce(np.logical_and, (mask.plane(index) for mask in masks))
 
     return replace(masks[0], decode=decode) if len(masks) > 1 else masks[0]
 
@@ -111,5 +112,7 @@ def finite_outside(stack: Stack, mask: Stack) -> Stack:
 
 def with_mask(target: Target, mask: Stack) -> Target:
     """The target with a mask that has its planes and sides."""
-    stack = finite_outside(target.stack, mask)
-    return replace(target, stack=stack, companions={**target.companions, "mask": mask})
+    target = replace(target, companions={**target.companions, "mask": mask})
+    if target.shots:
+        return target.with_shots([finite_outside(shot, mask) for shot in target.shots])
+    return replace(target, stack=finite_outside(target.stack, mask))

@@ -14,9 +14,11 @@ from denoise_score.metrics.si_ssim import SI_SSIM
 from denoise_score.metrics.snr import S_SNR, ST_PSNR, ST_SNR, T_SNR
 from denoise_score.metrics.ssim import SSIM
 from denoise_score.metrics.st_si_psnr import ST_SI_PSNR
+from denoise_score.metrics.u_psnr import U_PSNR, U_SI_PSNR
 
 _DEFAULTS = PSNR, SI_PSNR, SSIM, MS_SSIM
 _OTHERS = (
+    *(U_PSNR, U_SI_PSNR),
     *(DICE, OVERLAP),
     *(SI_SSIM, RI_MS_SSIM, MICRO_SSIM, MICRO_MS_SSIM),
     *(S_SNR, T_SNR, ST_SNR, ST_PSNR, ST_SI_PSNR),
@@ -25,3 +27,4 @@ _OTHERS = (
 
 METRICS = {metric.name: metric for metric in (*_DEFAULTS, *_OTHERS)}
 DEFAULT_METRICS = tuple(metric.name for metric in _DEFAULTS)
+SHOT_METRICS = U_PSNR.name, U_SI_PSNR.name  # the defaults where the targets are repeated shots

@@ -56,6 +56,7 @@ class Comparison:
         rules: The value of each rule, by its key in challenge.toml.
         fixed_range: The data range, where the rules do not take it from these planes.
         frames: The length of the time axis. A movie's frames come one after another.
+        shots: For each plane, a function for each shot that reads it. The target is their mean.
     """
 
     reads: Mapping[Role, Sequence[Read]]
@@ -65,6 +66,7 @@ class Comparison:
     rules: Mapping[str, Any]
     fixed_range: float | None = None
     frames: int = 1
+    shots: Sequence[Sequence[Read]] = ()
     _shared: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -102,10 +104,23 @@ class Comparison:
             return self.each(work, (*USUAL_ROLES, "mask"))
         return self.each(lambda x, y: work(x, y, None))
 
+    def each_with_shots(
+        self, work: Callable[..., Outcome], roles: Sequence[Role] = USUAL_ROLES
+    ) -> Iterator[Outcome]:
+        """As `each`, but `work` is first given the functions that read the plane's shots."""
+        if len(self) == 1:
+            return iter([work(self.shots[0], *self.first(roles))])
+        return self.workers.map(
+            lambda at: work(self.shots[at], *(self.reads[role][at]() for role in roles)),
+            range(len(self)),
+        )
+
     def select(self, indices: Sequence[int]) -> "Comparison":
         """A comparison of these planes alone. Its `pixels` assumes that all are of one size."""
         reads = {role: [own[at] for at in indices] for role, own in self.reads.items()}
-        return replace(self, reads=reads, pixels=self.pixels * len(indices) // len(self))
+        shots = self.shots and [self.shots[at] for at in indices]
+        pixels = self.pixels * len(indices) // len(self)
+        return replace(self, reads=reads, shots=shots, pixels=pixels)
 
     @property
     def is_masked(self) -> bool:
@@ -170,7 +185,10 @@ def _inside(given: Comparison) -> Comparison:
         role: [functools.partial(read_inside, own[at], masks[at]) for at in kept]
         for role, own in reads.items()
     }
-    return replace(given, reads=reads, pixels=int(sum(counts)))
+    shots = given.shots and [
+        [functools.partial(read_inside, read, masks[at]) for read in given.shots[at]] for at in kept
+    ]
+    return replace(given, reads=reads, shots=shots, pixels=int(sum(counts)))
 
 
 def _target_extremes(given: Comparison) -> list[tuple[float, float]]:

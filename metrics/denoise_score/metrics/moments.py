@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,8 +20,8 @@ _ERROR_PER_RATIO = 6 * 200 * 2.0**-53
 _LARGEST_ERROR = 2e-11
 # Squares of a fainter prediction come near the smallest float64, so it is magnified first.
 FAINTEST_SQUARE, MAGNIFICATION = 1e-200, 2.0**600
-_PIXELS_AT_ONCE = 2**15
-_FINEST = 1074  # every float64 is a whole multiple of 2**-1074
+PIXELS_AT_ONCE = 2**15
+FINEST = 1074  # every float64 is a whole multiple of 2**-1074
 
 
 class Moments(NamedTuple):
@@ -126,27 +126,30 @@ def in_pieces(given: Comparison, work: Callable[[Floats, Floats], Outcome]) -> I
     """`work` on short runs of the pixels, in float64."""
 
     def of_plane(*planes: Plane) -> list[Outcome]:
-        starts = range(0, planes[0].size, _PIXELS_AT_ONCE)
-        runs = ((it.ravel()[at : at + _PIXELS_AT_ONCE] for it in planes) for at in starts)
+        starts = range(0, planes[0].size, PIXELS_AT_ONCE)
+        runs = ((it.ravel()[at : at + PIXELS_AT_ONCE] for it in planes) for at in starts)
         return [work(x.astype(np.float64), y.astype(np.float64)) for x, y in runs]
 
     for outcomes in given.each(of_plane):
         yield from outcomes
 
 
+def whole_numbers(values: Plane) -> Plane:
+    """A row of pixels as Python's exact integers, in units of 2**-FINEST."""
+    ratios = (value.as_integer_ratio() for value in values.tolist())
+    return np.array([(above << FINEST) // below for above, below in ratios], object)
+
+
 def exact_moments(given: Comparison) -> ExactMoments:
     """The moments from sums of whole numbers, which is very slow."""
 
-    def sums(*sides: Floats) -> list[int]:
-        x, y = (
-            np.array([(n << _FINEST) // d for n, d in map(float.as_integer_ratio, side)], object)
-            for side in sides
-        )
+    def sums(*sides: Floats) -> list[Any]:
+        x, y = map(whole_numbers, sides)
         return [x.sum(), y.sum(), x @ x, y @ y, x @ y]
 
     totals = map(sum, zip(*in_pieces(given, sums), strict=True))
     x, y, xx, yy, xy = (
-        Fraction(total, given.pixels << power * _FINEST)
+        Fraction(total, given.pixels << power * FINEST)
         for total, power in zip(totals, (1, 1, 2, 2, 2), strict=True)
     )
     return ExactMoments(x, y, xx - x * x, yy - y * y, xy - x * y)

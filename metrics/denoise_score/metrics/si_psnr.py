@@ -22,10 +22,10 @@ def fast(given: Comparison) -> float:
     most = min(fit.variance_x * (unexplained + fit.error), fit.squared_error)
     if decibels(peak, most) == MOST_DECIBELS:
         return MOST_DECIBELS
-    return decibels(peak, _residual_variance(given, fit) or _exact_residual_variance(given))
+    return decibels(peak, residual_variance(given, fit) or _exact_residual_variance(given))
 
 
-def _residual_variance(given: Comparison, fit: Moments) -> float | None:
+def residual_variance(given: Comparison, fit: Moments) -> float | None:
     """From the residuals themselves, or None if even they are lost in float64's rounding."""
 
     def sums(x: Floats, y: Floats) -> tuple[float, float]:

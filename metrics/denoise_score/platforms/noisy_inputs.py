@@ -24,7 +24,7 @@ def open_inputs(
     # The organiser's rules name the organiser's own files, which are not here.
     own = dict.fromkeys(("mask", "target_names") if config else ())
     with collecting(SetupError) as faults:
-        return open_targets(path, faults, config, own | dict(overrides), datasets)
+        return open_targets(path, faults, config, own | dict(overrides), datasets, are_inputs=True)
 
 
 def _leaks(noisy: Submission, challenge: Challenge, scorer: Scorer) -> list[Fault]:

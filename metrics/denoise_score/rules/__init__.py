@@ -90,7 +90,7 @@ class Rules:
         "otsu"
     )
     axes: Annotated[
-        str | None, Rule(parse_axes, "The axes, as in SCYX or YXC.", "always", True)
+        str | None, Rule(parse_axes, "The axes, as in SCYX, YXC or RYX.", "always", True)
     ] = None
     volumetric: Annotated[bool, Rule(parse_flag, "Score ZYX volumes in 3-D.", "always", True)] = (
         False

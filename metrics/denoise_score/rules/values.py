@@ -108,8 +108,8 @@ def parse_ssim_window(value: object) -> str:
 def parse_axes(value: object) -> str:
     """Axis letters, in upper case."""
     axes = str(value).strip().upper()
-    if not re.fullmatch("[STCZ]*YXC?", axes) or len(set(axes)) < len(axes):
-        raise _bad(value, 'any of S, T, C and Z, once each, and then YX or YXC, such as "SCYX"')
+    if not re.fullmatch("[SRTCZ]*YXC?", axes) or len(set(axes)) < len(axes):
+        raise _bad(value, 'any of S, R, T, C and Z, once each, and then YX or YXC, as in "SCYX"')
     return axes
 
 
