@@ -1,10 +1,7 @@
-"""How often the audit is right on simulated entries, and what `rank` costs with it."""
+"""How often the audit is right on simulated entries."""
 
 import io
-import shutil
-import sys
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
@@ -12,8 +9,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter, median_filter, uniform_filter
 from scipy.signal import wiener
 
-from benchmarks.timing import RESULTS, evaluate, run, table
-from benchmarks.workloads import Workload
+from benchmarks.timing import table
 from denoise_score import demo
 from denoise_score.entries.audit.copies import by_pixels, by_scores
 from denoise_score.entries.audit.leaks import Yardstick, too_good
@@ -120,24 +116,6 @@ def alike_by_chance(entries: int, cases: int, decimals: int, runs: int) -> float
     return 100 * found / runs
 
 
-def _costs() -> Iterator[list[object]]:
-    command = Path(sys.executable).with_name("denoise-score")
-    for workload in (Workload("twelve", (512, 512), 12), Workload("twenty", (20, 1024, 1024))):
-
-        def enter(folder: Path, workload: Workload = workload) -> None:
-            for entry in range(20):
-                shutil.copytree(workload.prediction, folder / str(entry))
-
-        ranked = RESULTS / "leaderboard"
-        places = workload.folder("entries", enter), "--ground-truth", workload.target
-        forget = lambda: shutil.rmtree(ranked, ignore_errors=True)  # noqa: B023, E731
-        whole = run(command, "rank", *places, "--output", ranked, before=forget, repeats=3)
-        one = evaluate(workload.prediction, workload.target)
-        ratio = whole.seconds / (20 * one.seconds)
-        size = " x ".join(map(str, (workload.files, *workload.shape)))
-        yield [size, whole.seconds, one.seconds, ratio, ratio * whole.cores / one.cores]
-
-
 def main() -> None:
     others = DISGUISES | HONEST
     rates = [called_copies(others, noise, 40) for noise in (0, 2)]
@@ -152,5 +130,3 @@ def main() -> None:
     table("A case far above the others (%)", ["Spread", "Lead", *map(str, sizes)], rows)
     rows = ([it, alike_by_chance(30, 12, it, 300)] for it in (1, 2, 6))
     table("Copies by chance, from scores alone (%)", ["Decimals", "30 entries, 12 cases"], rows)
-    headings = ["Pixels", "`rank` of 20 (s)", "`evaluate.py` (s)", "Ratio", "Ratio of CPU time"]
-    table("What rank costs", headings, _costs())

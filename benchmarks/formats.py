@@ -40,14 +40,18 @@ def _tiff(name: str, dtype: type = np.float32, **options: object) -> Path:
     return _saved(name, save)
 
 
-def _mha(name: str, compress: bool) -> Path:
+def mha(name: str, compress: bool) -> Path:
     def save(stem: Path, stack: np.ndarray) -> None:
         SimpleITK.WriteImage(SimpleITK.GetImageFromArray(stack), f"{stem}.mha", compress)
 
     return _saved(name, save)
 
 
-def _unzip(path: Path) -> None:
+def zipped() -> Path:
+    return _saved("zip", lambda stem, _: shutil.make_archive(str(stem), "zip", _HAGEN.prediction))
+
+
+def unzip(path: Path) -> None:
     with zipfile.ZipFile(path) as archive, archive.open("0000.tif") as member:
         while member.read(2**20):
             pass
@@ -62,7 +66,6 @@ def _inflate_mha(path: Path) -> None:
 
 
 def _rows() -> Iterator[list[object]]:
-    zipped = _saved("zip", lambda stem, _: shutil.make_archive(str(stem), "zip", _HAGEN.prediction))
     for title, path, decode in (
         ("TIFF, float32", _HAGEN.prediction, None),
         ("TIFF, uint8", _tiff("uint8", np.uint8), None),
@@ -70,11 +73,11 @@ def _rows() -> Iterator[list[object]]:
         ("TIFF, float64", _tiff("float64", np.float64), None),
         ("TIFF, big-endian float32", _tiff("big-endian", byteorder=">"), None),
         (".npy", _saved("npy", np.save), None),
-        ("MHA", _mha("mha", False), None),
+        ("MHA", mha("mha", False), None),
         ("TIFF, deflate", _tiff("deflate", compression="zlib"), _decode_tiff),
         ("TIFF, LZW", _tiff("lzw", compression="lzw"), _decode_tiff),
-        ("MHA, compressed", _mha("compressed-mha", True), _inflate_mha),
-        ("zip", zipped, _unzip),
+        ("MHA, compressed", mha("compressed-mha", True), _inflate_mha),
+        ("zip", zipped(), unzip),
     ):
         ours = evaluate(path, _HAGEN.target, repeats=3)
         alone = call_seconds(lambda d=decode, p=path: d(p), 1) if decode else ""

@@ -1,0 +1,110 @@
+"""Compressed submissions, `rank` and start-up, as ratios. Most are against an earlier commit."""
+
+import compileall
+import functools
+import io
+import os
+import shutil
+import statistics
+import subprocess
+import tarfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import formats
+from benchmarks.timing import RESULTS, Timing, call_seconds, evaluate, python, table
+from benchmarks.workloads import FOLDER, WORKLOADS, Workload
+from denoise_score.engine.workers import Workers
+from denoise_score.inputs.archive import open_archive
+from denoise_score.limits import Budget
+
+_EARLIER = os.environ.get("DENOISE_SCORE_EARLIER", "d7aaae1")
+_ENTRIES = 20
+_HAGEN, _MANY, _TINY = (WORKLOADS[name] for name in ("hagen", "many", "tiny"))
+
+
+def _evaluate(root: Path, prediction: Path, workload: Workload) -> Timing:
+    places = "--input", prediction, "--ground-truth", workload.target, "--output", RESULTS
+    return python(root / "evaluate.py", *places, repeats=1)
+
+
+@functools.cache
+def _earlier() -> Path:
+    """A copy of the earlier commit."""
+    root = FOLDER / _EARLIER
+    packed = subprocess.check_output(["git", "archive", _EARLIER, "evaluate.py", "metrics"])
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extractall(root, filter="data")
+    compileall.compile_dir(root, quiet=1)
+    for own in (root, Path()):  # the first run compiles the kernels
+        _evaluate(own, _TINY.prediction, _TINY)
+    return root
+
+
+def _in_turns(repeats: int, *runs: Callable[[], Timing]) -> list[Timing]:
+    """The median of each run. They take turns, so that a drift in speed falls on all alike."""
+    rounds = [[run() for run in runs] for _ in range(repeats)]
+    return [statistics.median_low(own) for own in zip(*rounds, strict=True)]
+
+
+def _ratios(first: Timing, second: Timing, times: int = 1) -> list[float]:
+    """Both times, their ratio, and the ratio of their CPU times."""
+    ratio = first.seconds / (times * second.seconds)
+    return [first.seconds, second.seconds, ratio, ratio * first.cores / second.cores]
+
+
+def _against_earlier() -> Iterator[list[object]]:
+    for title, prediction, workload, repeats in (
+        ("hagen, compressed MHA", formats.mha("compressed-mha", True), _HAGEN, 3),
+        ("hagen, zip", formats.zipped(), _HAGEN, 3),
+        ("tiny", _TINY.prediction, _TINY, 21),
+        ("many", _MANY.prediction, _MANY, 3),
+    ):
+        runs = (
+            functools.partial(_evaluate, it, prediction, workload) for it in (_earlier(), Path())
+        )
+        yield [title, *_ratios(*_in_turns(repeats, *runs))]
+
+
+def _unpack(path: Path) -> None:
+    with open_archive(path, Budget()) as archive:
+        archive.unpack([file.path for file in archive.files([])], Workers())
+
+
+def _against_decoding() -> Iterator[list[object]]:
+    path = formats.zipped()
+    whole = evaluate(path, _HAGEN.target, repeats=3).seconds
+    for title, decode in (("zipfile, into memory", formats.unzip), ("ours, to disk", _unpack)):
+        alone = call_seconds(functools.partial(decode, path), 1)
+        yield [title, whole, alone, whole / alone]
+
+
+def _rank_row(workload: Workload) -> list[object]:
+    def enter(folder: Path) -> None:
+        # Links save room. With a folder name of its own inside, each entry is still hashed.
+        for name in map(str, range(_ENTRIES)):
+            shutil.copytree(workload.prediction, folder / name / name, copy_function=os.link)
+
+    entries, board = workload.folder("linked-entries", enter), RESULTS / "leaderboard"
+
+    def rank() -> Timing:
+        shutil.rmtree(board, ignore_errors=True)
+        places = entries, "--ground-truth", workload.target, "--output", board
+        return python("evaluate.py", "rank", *places, repeats=1)
+
+    timings = _in_turns(3, rank, lambda: evaluate(workload.prediction, workload.target, repeats=3))
+    return [" x ".join(map(str, (workload.files, *workload.shape))), *_ratios(*timings, _ENTRIES)]
+
+
+def main() -> None:
+    ratios = ["Ratio", "Ratio of CPU time"]
+    headings = ["Workload", f"{_EARLIER} (s)", "Now (s)", *ratios]
+    table("Against an earlier commit", headings, _against_earlier())
+    headings = ["Decoder", "Whole run (s)", "Decoding (s)", "Ratio"]
+    table("hagen's zip against its decoding", headings, _against_decoding())
+    ranked = Workload("twelve", (512, 512), 12), Workload("twenty", (20, 1024, 1024)), _HAGEN
+    headings = ["Pixels of an entry", "`rank` (s)", "`evaluate.py` (s)", *ratios]
+    table(f"`rank` of {_ENTRIES} against as many runs", headings, map(_rank_row, ranked))
+    support = WORKLOADS["support"]
+    peak = evaluate(support.prediction, support.target, repeats=1).megabytes
+    table("Memory", ["Workload", "Peak (MB)"], [["support", peak]])
