@@ -107,12 +107,13 @@ _clock = itertools.count()
 
 
 def _make_room() -> None:
-    """Drop the oldest blocks that no thread is reading.
+    """Drop the oldest blocks that no thread is reading, or will read next.
 
     Those in memory never push out one on disk, which takes far longer to decode.
     """
     latest = sorted(_slots.copy().items(), key=lambda item: -item[1].last_use)
-    wanted = {key for keys in _in_use.copy().values() for key in keys}
+    in_use = [key for keys in _in_use.copy().values() for key in keys]
+    wanted = {(decode, index + step) for decode, index in in_use for step in (0, 1)}
     for on_disk, room in ((False, _KEPT_BYTES), (True, _KEPT_BYTES_ON_DISK)):
         own = [item for item in latest if isinstance(item[1].block, _OnDisk) == on_disk]
         for rank, (key, slot) in enumerate(own):
@@ -140,6 +141,16 @@ def recent(decode: Callable[[int], _Kept], index: int) -> _Kept:
                 raise
         block: _Kept = slot.block
     return block
+
+
+def recent_of_many(decode: Callable[[int], _Kept], index: int, count: int) -> _Kept:
+    """As `recent`, but in place of waiting, a thread decodes the next of `count` blocks."""
+    slot = _slots.get((decode, index))
+    is_under_way = slot and slot.block is None and not slot.refusal
+    if is_under_way and index + 1 < count and (decode, index + 1) not in _slots:
+        with contextlib.suppress(RefusedError):  # which is raised again if that block is wanted
+            recent(decode, index + 1)
+    return recent(decode, index)
 
 
 def forget_decoded() -> None:

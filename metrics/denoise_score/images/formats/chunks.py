@@ -12,7 +12,7 @@ import numpy as np
 from denoise_score import limits
 from denoise_score.arrays import Plane
 from denoise_score.errors import damaged
-from denoise_score.images.blocks import FEW_PLANES, Block, Piece, gather, in_turn, recent
+from denoise_score.images.blocks import FEW_PLANES, Block, Piece, gather, in_turn, recent_of_many
 from denoise_score.images.stack import (
     Shape,
     Stack,
@@ -153,7 +153,8 @@ class _Planes:
         place = [int(at) for at in np.unravel_index(index, self._shape[:-2])]
         within = [at % length for at, length in zip(place, self._chunk, strict=False)]
         slab = tuple(at - more for at, more in zip(place, within, strict=True))
-        block = recent(self._block, self._number(slab[: self._split]))
+        number, count = self._number(slab[: self._split]), math.prod(self._grid[: self._split])
+        block = recent_of_many(self._block, number, count)
         return block[self._first(slab) + flat_index(within, self._inside(slab))]
 
 
