@@ -107,7 +107,8 @@ class HeadStart(Generic[_Scores]):
         """Unpack a submission's only prediction and score it meanwhile, if it is large."""
         target, file, frames = match
         size = archive.packed_bytes(file.path)
-        if frames or file.frames or size < _FEWEST_BYTES or self._workers.shares_for(size) < 2:
+        is_one_stack = target.whole.count > 1 and not (frames or file.frames)
+        if not is_one_stack or size < _FEWEST_BYTES or self._workers.shares_for(size) < 2:
             return
         arriving = _Arriving(archive, file.path, target)
 
