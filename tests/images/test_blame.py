@@ -42,7 +42,7 @@ def test_a_missing_library(bench, png, monkeypatch):
     assert "imagecodecs cannot be loaded" in bench.refusal(code=4).last_line
 
 
-@pytest.mark.parametrize("function", ["png._chunks", "picture.recent", "npy.planes_of"])
+@pytest.mark.parametrize("function", ["png._chunks", "picture.recent", "npy.raw_planes"])
 def test_a_bug_in_a_reader(bench, function, monkeypatch):
     target = (images(3, 24, 32)[0] // 4).astype(np.uint8)
     save(bench.truth / "a.npy", target)

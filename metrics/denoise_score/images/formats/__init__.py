@@ -43,18 +43,21 @@ FORMATS = {
     "Zarr": Format(".zarr", r"(ome\.)?zarr", None, "zarr"),
 }
 
-# One pattern for all the formats, since every file's name is looked at several times.
-_SUFFIXES = "|".join(f"(?P<{kind}>{it.suffixes})" for kind, it in FORMATS.items())
-_SUFFIX = re.compile(rf"(?i)\.(?:{_SUFFIXES})\Z")
+
+@functools.cache
+def _suffix_pattern(*kinds: str) -> re.Pattern[str]:
+    """One pattern for these formats, since every file's name is looked at several times."""
+    suffixes = "|".join(f"(?P<{kind}>{FORMATS[kind].suffixes})" for kind in kinds)
+    return re.compile(rf"(?i)\.(?:{suffixes})\Z")
 
 
 def _format_of_name(name: str) -> str | None:
-    return found.lastgroup if (found := _SUFFIX.search(name)) else None
+    return found.lastgroup if (found := _suffix_pattern(*FORMATS).search(name)) else None
 
 
 def image_suffix(name: str) -> str:
     """The end of a name that marks it as an image's, or nothing."""
-    return found[0] if (found := _SUFFIX.search(name)) else ""
+    return found[0] if (found := _suffix_pattern(*FORMATS).search(name)) else ""
 
 
 @functools.lru_cache(maxsize=256)  # asked about every folder above every file
