@@ -14,6 +14,7 @@ _BACKGROUND_PHOTONS = 4
 _PEAK_PHOTONS = 60
 _LINE_NOISE = 3.0
 _CASES, _FRAMES, _SIDE = 12, 2, 192
+_FIELDS, _SHOTS = 3, 4
 
 
 def nuclei(random: np.random.Generator, side: int) -> Floats:
@@ -81,6 +82,17 @@ def challenge_images(seed: int) -> Iterator[tuple[Path, Plane]]:
             yield "noisy" / name, noisy
             for entry, denoise in DENOISERS.items():
                 yield Path("entries", entry, name), denoise(noisy.astype(float)).astype(np.float32)
+
+
+def shot_images(seed: int) -> Iterator[tuple[Path, Plane]]:
+    """A challenge with no clean targets: further shots of each field, the inputs and one entry."""
+    random = np.random.default_rng(seed)
+    for case in range(_FIELDS):
+        name, scene = f"field_{case}.tif", nuclei(random, _SIDE)
+        noisy, *shots = (photograph(scene, random)[1] for _ in range(1 + _SHOTS))
+        yield Path("ground_truth", name), np.array(shots)
+        yield Path("noisy", name), noisy
+        yield Path("blur", name), blur(noisy.astype(float)).astype(np.float32)
 
 
 def save(path: Path, image: Plane) -> None:

@@ -22,14 +22,20 @@ def explain(
 ) -> Result:
     """As `evaluate`, but the result has hints and, given the `noisy` inputs, their scores.
 
+    Where the targets are repeated shots, it has intervals too, and unfit shots are a SetupError.
     `examine` is called with the submission, the inputs and the result, while pixels can be read.
     """
     explained: list[Result] = []
 
     def with_submission(opened: Submission, result: Result) -> None:
         def with_inputs(inputs: Submission | None, baseline: Result | None) -> None:
-            found = hints(challenge, opened, result, scorer.workers, inputs)
-            explained.append(replace(result, hints=found, baseline=baseline))
+            checked = result
+            if any(target.shots for target in challenge.targets.files):
+                from denoise_score.advice.shots import with_intervals
+
+                checked = with_intervals(result, challenge, opened, inputs, scorer.workers)
+            found = hints(challenge, opened, checked, scorer.workers, inputs)
+            explained.append(replace(checked, hints=found, baseline=baseline))
             if examine:
                 examine(opened, inputs, explained[0])
 

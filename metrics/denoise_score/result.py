@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
@@ -46,6 +46,21 @@ class Summary(NamedTuple):
 
 
 Summaries: TypeAlias = dict[str, Summary]
+
+
+class Interval(NamedTuple):
+    """Where a mean score against the noise-free images lies, with 95% confidence.
+
+    Attributes:
+        at_floor: On how many planes the floor sets the score.
+        shots_needed: If the error on some plane cannot be told from none, about how many shots
+            would resolve it. That plane's upper end is then the cap of 100 dB.
+    """
+
+    low: float
+    high: float
+    at_floor: int
+    shots_needed: int | None
 
 
 def column_means(scores: Floats) -> list[float]:
@@ -104,6 +119,7 @@ class Result:
     Attributes:
         hints: Likely mistakes, such as a flip or a wrong scale. They never change a score.
         baseline: What the noisy inputs score, if they were given.
+        intervals: By name, for the metrics that are estimated from repeated shots.
     """
 
     rules: Rules = field(repr=False)
@@ -111,6 +127,7 @@ class Result:
     notes: Sequence[str] = ()
     hints: Sequence[Advice] = ()
     baseline: "Result | None" = None
+    intervals: Mapping[str, Interval] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         means = ", ".join(f"{name}={it.mean:.4f}" for name, it in self.aggregates.items())
@@ -195,6 +212,9 @@ class Result:
         rows = [(name, means(summaries)) for name, summaries in self.parts]
         if len(self.cases) > 1:
             rows.append(("std over cases", {name: it.std for name, it in self.aggregates.items()}))
+        for end in ("low", "high") if self.intervals else ():
+            ends = {name: getattr(it, end) for name, it in self.intervals.items()}
+            rows.append((f"95% interval, {end}", ends))
         if self.baseline:
             rows += [("baseline", means(self.baseline.aggregates)), ("gain", self.gain)]
         return rows

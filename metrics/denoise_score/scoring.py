@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from denoise_score.metrics.percentiles import percentiles
 
 Progress: TypeAlias = Callable[[float], None]  # is told the share of the work that is done
 _Place: TypeAlias = tuple[Case, int]  # a plane, by its position in a case
+Outcome = TypeVar("Outcome")
 
 NO_RANGE = "target has no range"
 _SHOTS_KEPT = 4
@@ -144,6 +145,27 @@ class Scorer:
         """For each case, the scores by plane and metric. NaN marks a plane that is left out."""
         with self._blaming(submission):
             return self._score(cases, submission, [METRICS[name] for name in metrics])
+
+    def each_image(
+        self,
+        cases: Sequence[Case],
+        submission: Submission,
+        metrics: Sequence[str],
+        work: Callable[[Case, list[int], Comparison], Outcome],
+    ) -> list[Outcome]:
+        """`work` on each plane or volume: its case, its positions, and what these metrics get."""
+        own = [METRICS[name] for name in metrics]
+        with self._blaming(submission):
+            found = self.workers.map(lambda case: fixed_range(case, self.workers), cases)
+            ranges = dict(zip(cases, found, strict=True))
+
+            def run(places: list[_Place]) -> Outcome:
+                case = places[0][0]
+                group = _Group(places, own, len(places) * math.prod(case.target.stack.sides))
+                given = _comparison(group, submission, self.workers, ranges[case])
+                return work(case, [at for _, at in places], given)
+
+            return list(self.workers.map(run, list(_places(cases, Scope.IMAGE))))
 
     def map_ssim(self, case: Case, submission: Submission) -> Floats:
         """By plane, the SSIM of the window around each pixel, or NaN where that does not count."""

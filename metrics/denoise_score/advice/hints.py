@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from denoise_score.advice import gather
 from denoise_score.advice.diagnosis import diagnose
+from denoise_score.advice.floor import floor_hints
 from denoise_score.advice.intensity import CLEAR_DECIBELS, formula, striped
 from denoise_score.advice.pair import Pair, error_after_fit, fit, is_off_scale, slope
 from denoise_score.advice.picked_planes import PickedPlane, telling_planes
@@ -71,4 +72,4 @@ def hints(
             yield advice
 
     picks = [PickedPlane(challenge.cases, submission, *key) for key in telling_planes(result)]
-    return gather(look, picks, workers)
+    return floor_hints(challenge, submission, result, workers) + gather(look, picks, workers)

@@ -58,7 +58,7 @@ def prepare(
       denoise-score prepare targets --inputs noisy --output upload
     """
     from denoise_score.platforms.noisy_inputs import check_inputs
-    from denoise_score.platforms.prepare import launch_notes, target_faults
+    from denoise_score.platforms.prepare import launch_notes, require_fit_shots, target_faults
     from denoise_score.platforms.starter_kit import KIT, starter_kit
     from denoise_score.platforms.uploads import PRIVATE_FILES, upload_files
 
@@ -68,6 +68,8 @@ def prepare(
         challenge = make_challenge(targets, faults)
         faults += target_faults(challenge, settings.workers)
         console.tell("note", *challenge.notes, *launch_notes(challenge))
+    if not inputs:  # with them, the shots are checked below
+        require_fit_shots(challenge, settings.workers)
     baseline, files = None, upload_files(challenge)
     if inputs:
         with console.progress_bar("Scoring the inputs") as progress:

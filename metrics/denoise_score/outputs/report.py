@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -125,11 +126,17 @@ def report_html(
     views = [view for view, _ in drawn]
     cropped = {spot: it for _, own in drawn for spot, it in own.items()}
     bands = charts.band_chart(found.bands)
+    intervals = [
+        f"the 95% interval of {METRICS[name].title} is {it.low:.2f} to {it.high:.2f} dB"
+        for name, it in result.intervals.items()
+    ]
+    if any(case.target.shots for case in challenge.cases):
+        intervals.append("the target in the pictures is the shots' mean, which still holds noise")
     page = functools.partial(
         render,
         "report.html",
         title=title or "Denoising report",
-        result=result,
+        result=replace(result, notes=[*intervals, *result.notes]),
         metrics=[METRICS[name] for name in result.metrics],
         baseline=baseline and baseline.result,
         hints=hints,

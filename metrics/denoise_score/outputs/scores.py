@@ -28,6 +28,7 @@ def metrics_json(result: Result) -> str:
         "signature": result.signature,
         "baseline": result.baseline and _document(result.baseline.aggregates),
         "gain": result.gain,
+        "intervals": {name: it._asdict() for name, it in result.intervals.items()},
     }
     return to_json({key: value for key, value in document.items() if value})
 

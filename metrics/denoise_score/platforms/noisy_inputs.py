@@ -11,6 +11,7 @@ from denoise_score.inputs.challenge import Challenge, Targets, open_targets
 from denoise_score.inputs.names import some_of
 from denoise_score.inputs.submission import Submission, open_submission
 from denoise_score.platforms.importer import rejections
+from denoise_score.platforms.prepare import require_fit_shots
 from denoise_score.result import Result
 from denoise_score.scoring import Scorer
 
@@ -55,6 +56,7 @@ def check_inputs(
         open_submission(path, challenge.targets, scorer.workers) as noisy,
     ):
         baseline = evaluate(noisy, challenge, scorer)
+        require_fit_shots(challenge, scorer.workers, noisy)
         faults += _leaks(noisy, challenge, scorer)
         if noisy.unused:
             detail = "each input needs a target, or its output is never scored; remove these"

@@ -55,6 +55,17 @@ def target_faults(challenge: Challenge, workers: Workers) -> list[Fault]:
     return faults
 
 
+def require_fit_shots(
+    challenge: Challenge, workers: Workers, noisy: Submission | None = None
+) -> None:
+    """Raise a SetupError if any targets are shots that repeat, drift or hold the `noisy` input."""
+    if any(target.shots for target in challenge.targets.files):
+        from denoise_score.advice.shots import shot_faults
+
+        if faults := shot_faults(challenge, workers, noisy):
+            raise SetupError(*faults)
+
+
 def launch_notes(challenge: Challenge) -> Iterator[str]:
     """What can be scored, but may not be what the organiser means."""
     files = challenge.targets.files

@@ -7,7 +7,7 @@ class Finding(NamedTuple):
     """One thing that the audit found in an entry.
 
     Attributes:
-        kind: "at the cap", "far above the others", "copy" or "hint".
+        kind: "at the cap", "at the floor", "far above the others", "copy" or "hint".
         subject: The other entry of a copy, the title of a hint, or else the metric.
         detail: The evidence. It may name cases, and tell of target pixels.
     """

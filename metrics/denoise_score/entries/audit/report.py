@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from denoise_score.advice.floor import AT_THE_FLOOR
 from denoise_score.arrays import Floats, Indices
 from denoise_score.entries.audit import Finding
 from denoise_score.entries.audit.copies import Likeness, by_pixels, by_scores
@@ -12,7 +13,8 @@ from denoise_score.entries.audit.sketches import decoded
 from denoise_score.entries.table import Gathered
 from denoise_score.ranking.table import Case, Scores
 
-_KINDS = ("at the cap", "far above the others", "copy", "hint")  # the gravest first
+# The gravest first.
+_KINDS = ("at the cap", AT_THE_FLOOR, "far above the others", "copy", "hint")
 
 
 def _planes(scores: Scores, gathered: Gathered, metric: str) -> Iterator[tuple[Case, Floats]]:
@@ -81,6 +83,13 @@ def _of_dataset(
 def audit(scores: Scores, gathered: Gathered, teams: Mapping[str, str]) -> list[Finding]:
     """All that is found in the entries that have scores, the gravest first."""
     found = [it for entry in scores.entries for it in gathered.hints.get(entry, ())]
+    # The floor is where a leak of the shots ends up, as a leak of a clean target does at the cap.
+    found = [
+        it._replace(kind=AT_THE_FLOOR, detail=it.detail.removeprefix(f"{AT_THE_FLOOR}. "))
+        if it.subject == AT_THE_FLOOR
+        else it
+        for it in found
+    ]
     for dataset in scores.datasets:
         if entries := [it for it in scores.entries if (it, dataset) not in scores.gaps]:
             own = scores.of_dataset(dataset).of_entries(entries)
