@@ -195,6 +195,12 @@ def test_a_sample_that_changes_is_refused(count, change):
     assert f"the sample {change.replace('lives', '')}" in refusal(shots, denoise(noisy))
 
 
+@pytest.mark.parametrize("side", [2, 5, 16, 32])
+def test_small_planes_are_not_refused_by_chance(side):
+    noisy, shots = exposed(2, "row", truth=np.array([TRUTH[:side, :side]] * 40))
+    assert refusal(shots, denoise(noisy), axes="RSYX", workers=1) == ""
+
+
 def test_a_clear_change_that_hardly_moves_the_score_passes():
     noisy, shots = exposed(2, truth=np.tile(TRUTH, (4, 4)))
     assert refusal([shots[0], shots[1] * 0.98], denoise(noisy)) == ""
@@ -221,7 +227,7 @@ def test_prepare_refuses_what_score_does_and_the_server_says_nothing(bench, fiel
         save(bench.truth / "a.tif", bad)
         refused = [prepare(bench, "--inputs", bench.root / "noisy")]
         refused += [bench.score("--baseline", bench.root / "noisy")]
-        refused += [prepare(bench)] * ("input" not in cause)
+        refused += [] if "input" in cause else [prepare(bench)]
         assert all((it.code, cause in it.last_line) == (4, True) for it in refused)
         assert bench.evaluate().err == ""
     assert not list(bench.root.glob("upload/*"))

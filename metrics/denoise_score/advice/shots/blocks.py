@@ -14,23 +14,27 @@ _SIDE, _LEAST_SIDE, _FEWEST_ACROSS = 32, 8, 8
 
 
 class Scatter(NamedTuple):
-    """The variance of a sum, and the sum of the squares of that variance's independent terms."""
+    """The variance of a sum, with the sum of squares and the number of its independent terms."""
 
     variance: float = 0.0
     squares: float = 0.0
+    terms: int = 0
 
     def plus(self, other: "Scatter") -> "Scatter":
         """That of the total of two independent sums."""
-        return Scatter(self.variance + other.variance, self.squares + other.squares)
+        return Scatter(
+            self.variance + other.variance, self.squares + other.squares, self.terms + other.terms
+        )
 
     def times(self, factor: float) -> "Scatter":
         """That of the sum times a factor."""
-        return Scatter(self.variance * factor**2, self.squares * factor**4)
+        return Scatter(self.variance * factor**2, self.squares * factor**4, self.terms)
 
     @property
     def freedom(self) -> float:
         """The degrees of freedom, by Satterthwaite. A normal term's fourth power averages 3."""
-        return max(3 * self.variance**2 / self.squares - 2, 1.0) if self.squares else 1.0
+        found = 3 * self.variance**2 / self.squares - 2 if self.squares else 1.0
+        return max(min(found, self.terms - 1), 1.0)
 
 
 def _across(values: Floats, others: Floats, side: int) -> Floats:
@@ -46,7 +50,7 @@ def scatter(values: Floats, others: Floats, side: int = _SIDE) -> Scatter:
     side = min(side, max(round(values.size**0.5 / _FEWEST_ACROSS), _LEAST_SIDE))
     in_rows, in_columns = _across(values, others, side), _across(values.T, others.T, side)
     blocks = np.add.reduceat(in_rows, range(0, len(in_rows), side)) ** 2
-    found = Scatter(float(blocks.sum()), float((blocks**2).sum()))
+    found = Scatter(float(blocks.sum()), float((blocks**2).sum()), int(np.count_nonzero(blocks)))
     for runs in (in_rows, in_columns):
         shared = runs.sum(axis=1) ** 2 - (runs**2).sum(axis=1)
         if shared.sum() > 0:

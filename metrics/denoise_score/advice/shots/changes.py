@@ -20,6 +20,7 @@ from denoise_score.engine.window import Mask
 CAUSES = ("fades or brightens", "moves", "moves", "changes focus", "changes")
 _BLUR = 1.5  # pixels
 _SIDE = 16  # of a block; a change in a small part of the field must span several
+_FEWEST_PIXELS = 256  # with fewer, the patterns would fit the noise
 _PATCH = 6  # pixels that move as one
 
 
@@ -28,13 +29,14 @@ class Changes(NamedTuple):
 
     Attributes:
         evidence: For each of CAUSES, a statistic that is standard normal if the field is still.
+        explained: What each cause but the last explains of `power`.
         power: All of the change, apart from that of the level.
-        of_gain, of_level: The part of `power` that a fade explains, and the level's fall with it.
+        of_level: The change of the level that goes with a fade.
     """
 
     evidence: Floats
+    explained: Floats
     power: float
-    of_gain: float
     of_level: float
 
 
@@ -137,8 +139,8 @@ class Trend:
     def changes(self) -> Changes:
         """What all the shots show."""
         unit = float(np.abs(self._slope).max())
-        if not unit:
-            return Changes(np.zeros(len(CAUSES)), 0.0, 0.0, 0.0)
+        if not unit or self._pixels < _FEWEST_PIXELS:
+            return Changes(np.zeros(len(CAUSES)), np.zeros(len(CAUSES) - 1), 0.0, 0.0)
         slope, patterns = self._slope / unit, self._patterns()
         other = self._lags(slope, unit) if self._count > 2 else _local_moves(slope, patterns[1:3])
         gain = np.vdot(patterns[0], slope) * unit / (np.vdot(patterns[0], patterns[0]) or 1)
@@ -148,4 +150,5 @@ class Trend:
         fade = gain * self._mean.mean(where=True if self._mask is None else self._mask)
         of_level = min(float(fade) ** 2, self._level**2) if gain * self._level > 0 else 0.0
         evidence, scale = np.array([it.evidence for it in (*fits, other)]), unit**2 / self._pixels
-        return Changes(evidence, energy * scale, fits[0].energy * scale, of_level)
+        explained = np.array([it.energy for it in fits])
+        return Changes(evidence, explained * scale, energy * scale, of_level)

@@ -17,6 +17,7 @@ from denoise_score.metrics.u_psnr import U_SI_PSNR
 
 _FALSE_ALARMS = 1e-4  # the chance that any test finds a change in a whole challenge that has none
 _LEAST_DECIBELS = 0.5
+_MOST_TOLD = 5  # decibels; beyond that, the true error is too uncertain to give a figure
 
 
 def _strengths(evidence: Floats) -> Floats:
@@ -27,7 +28,9 @@ def _strengths(evidence: Floats) -> Floats:
 def _moved(image: Surveyed, metric: str, is_fading: bool) -> float:
     """By how many decibels the change moves a score, if the input was taken just before."""
     count, estimate = len(image.case.target.shots), image.judged[metric].estimate
-    power, of_gain, of_level = np.mean([it[1:] for it in image.changes], axis=0).tolist()
+    power, of_gain, of_level = np.mean(
+        [(it.power, it.explained[0], it.of_level) for it in image.changes], axis=0
+    ).tolist()
     # The shots' mean is (K + 1) / 2 steps from the input, and the change also passes for noise.
     as_noise = (count + 1) / 12
     reach = (count + 1) ** 2 / 4 - as_noise
@@ -53,10 +56,17 @@ def _fault(label: str, images: Sequence[Surveyed], least: float) -> Fault | None
         moved = sum(_moved(it, metric, z[0] >= least) for it, z in own if z.max() >= least)
         margins = [math.log10(1 + margin(it.judged[metric].of_pixels)) for it, _ in own]
         if moved > max(10 * math.hypot(*margins), _LEAST_DECIBELS * len(own)):
-            cause = CAUSES[int(strongest[:-1].argmax()) if strongest[:-1].max() >= least else -1]
+            explained = sum(it.explained for image in images for it in image.changes)
+            explained = explained * (strongest[:-1] >= least)
+            cause = CAUSES[int(explained.argmax()) if explained.any() else -1]
+            size = (
+                f"about {moved / len(own):.1f}"
+                if moved < _MOST_TOLD * len(own)
+                else f"over {_MOST_TOLD}"
+            )
             detail = (
                 f"the sample {cause} from shot to shot, so that their differences grow with the "
-                f"lag. That can move {METRICS[metric].title} by about {moved / len(own):.1f} dB. "
+                f"lag. That can move {METRICS[metric].title} by {size} dB. "
                 "Record a still sample with less light, or keep fewer shots, next to the input"
             )
             return Fault(label, "shots drift or bleach", detail, private=True)

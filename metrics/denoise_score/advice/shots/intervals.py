@@ -12,7 +12,7 @@ from denoise_score.metrics.metric import MOST_DECIBELS, decibels
 from denoise_score.result import Interval
 
 # Noise that neighbouring blocks share at their borders is not seen. This allows for it.
-_FOR_BORDERS = 1.1
+_FOR_BORDERS = 1.2
 _RESOLVED = 0.5  # a margin, as a share of the error
 
 

@@ -81,7 +81,7 @@ class _Tally:
         overlap = self._count / (self._count - 1)
         self.of_pixels = self.of_pixels.plus(own._replace(squares=own.squares * overlap))
         flicker = (self._factor * level) ** 2 * (self._total**2 + (self._weight * level) ** 2 / 2)
-        self.of_levels = self.of_levels.plus(Scatter(flicker, 3 * flicker**2 * overlap))
+        self.of_levels = self.of_levels.plus(Scatter(flicker, 3 * flicker**2 * overlap, 1))
 
 
 def _residual(given: Comparison, name: str, m: Plane, y: Plane) -> Floats:
