@@ -97,6 +97,24 @@ def _constants(window: Window, slab: Slab, counted: Mask | None) -> tuple[float,
     return *centres, window.gain, level_x + level_y, level_x - level_y, 2 * window.c1, *c2
 
 
+class _Pyramid(NamedTuple):
+    """The shape of each scale, and where each coarser plane starts in memory, and the last ends."""
+
+    shapes: tuple[tuple[int, int], ...]
+    starts: tuple[int, ...]
+
+
+@functools.lru_cache(maxsize=64)
+def _pyramid(height: int, width: int, scales: int, pads: bool) -> _Pyramid:
+    shapes = [(height, width)]
+    for _ in range(scales - 1):
+        shapes.append(((shapes[-1][0] + pads) // 2, (shapes[-1][1] + pads) // 2))
+    if min(shapes[-1]) < taps(scales > 0):
+        raise ValueError("the kernels check no bounds: the window must fit")
+    sizes = [rows * columns for rows, columns in shapes[1:] for _ in "xy"]
+    return _Pyramid(tuple(shapes), (0, *itertools.accumulate(sizes)))
+
+
 def estimate(
     window: Window,
     slab: Slab,
@@ -119,25 +137,16 @@ def estimate(
     """
     if not compiled():
         return [Estimate(0.0, math.inf)] * (with_box + scales)
-    shapes, pads = [slab[0][0].shape], not as_torchmetrics
-    for _ in range(scales - 1):
-        shapes.append(((shapes[-1][0] + pads) // 2, (shapes[-1][1] + pads) // 2))
-    height, width = shapes[0]
-    if min(shapes[-1]) < taps(scales > 0):
-        raise ValueError("the kernels check no bounds: the window must fit")
+    (height, width), pads = slab[0][0].shape, not as_torchmetrics
+    shapes, starts = _pyramid(height, width, scales, pads)
     if counted is not None and with_box + scales > 1:
         raise ValueError("the kernels check no bounds: flags serve just one window")
     flags = flags_at(counted, shapes[0], scales > 0)
-    words = describe(*itertools.chain(*slab))
-    sizes = [rows * columns for rows, columns in shapes[1:] for _ in "xy"]
-    pyramid, at = room_for("pyramid", sum(sizes))
-    for size in sizes:
-        words += at, _FLOAT64
-        at += 8 * size
-    planes, row_sums = (
-        array("q", words),
-        np.zeros((1 + scales, len(ROW_TOTALS), height + MOST_LANES)),
-    )
+    planes = array("q", describe(*itertools.chain(*slab)))
+    coarser, address = room_for("pyramid", starts[-1])
+    for start in starts[:-1]:
+        planes.extend((address + 8 * start, _FLOAT64))
+    row_sums = np.zeros((1 + scales, len(ROW_TOTALS), height + MOST_LANES))
     images = planes.buffer_info()[0], len(slab), height, width, with_box, scales, pads
     constants = array("d", _constants(window, slab, counted))
     rest = constants.buffer_info()[0], row_sums.ctypes.data, full_map, flags
@@ -154,20 +163,19 @@ def estimate(
             break
 
     # The size of what was taken off the pixels. A coarser scale was pooled with it still on.
-    (offset_x, offset_y), gain = map(float, window.offsets), abs(window.gain)
+    (offset_x, offset_y), gain = window.offsets, abs(window.gain)
     taken_off = abs(constants[0]) + abs(offset_x) + gain * (abs(constants[1]) + abs(offset_y))
     estimates, inherited = [], 0.0
     for line, (losses, ratios, squares) in enumerate(row_sums.sum(axis=2).tolist()):
         if line or with_box:
             count = windows(shapes[max(line - 1, 0)], line > 0, counted)
             size = max(math.sqrt(squares / count), inherited)
-            estimates.append(
-                Estimate.of(1 - 2 * losses / count, ratios / count, size / window.data_range)
-            )
+            value = 1 - 2 * losses / count
+            estimates.append(Estimate.of(value, ratios / count, size / window.data_range))
             if line:
                 inherited = size + taken_off
     if as_torchmetrics:
-        x, y = pyramid[sum(sizes[:-2]) : sum(sizes)].reshape(2, *shapes[-1])
+        x, y = coarser[starts[-3] : starts[-1]].reshape(2, *shapes[-1])
         ((value, error),) = estimate(window, [(mirrored(x), mirrored(y))], False, 1, workers)
         estimates[-1] = Estimate(value, error + estimates[-1].error)  # that has the pooling's error
     return estimates

@@ -94,10 +94,13 @@ class Workers:
 
     def shares_for(self, pixels: int) -> int:
         """Into how many shares it pays to split the work on one plane."""
-        return max(1, min(self._free, pixels // _FEWEST_PIXELS_PER_SHARE))
+        most = pixels // _FEWEST_PIXELS_PER_SHARE
+        return min(self._free, most) if most > 1 else 1
 
     def share(self, work: Callable[[int], Outcome], shares: int) -> list[Outcome]:
         """`work` on each share's number. This thread takes the first, which saves waking one."""
+        if shares == 1:
+            return [work(0)]
         others = [self._start(work, share) for share in range(1, shares)]
         try:
             return [work(0), *(other.result() for other in others)]

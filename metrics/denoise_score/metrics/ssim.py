@@ -52,9 +52,10 @@ def window_count(given: Comparison) -> int:
 def fast(given: Comparison, fit: Fit | None = None) -> float:
     """The mean over the windows that count, after the fit if there is one."""
     window = window_of(given, fit)
-    if not fit and carries_ssim(given):
+    if not fit and len(given) == 1 and not given.is_masked:
         x, y = given.first()
-        return mean_ssim(window, [(x, y)], given.workers, known=given.shared(shared_walk)[0])
+        known = given.shared(shared_walk)[0] if carries_ssim(given) else None
+        return mean_ssim(window, [(x, y)], given.workers, known)
     return pooled_mean(
         (count * mean_ssim(window, slab, given.workers, counted=counted), count)
         for slab, counted, count in _layers(given, fit)
