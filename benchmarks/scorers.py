@@ -2,10 +2,11 @@
 
 import json
 import statistics
+from functools import partial
 
 import numpy as np
 
-from benchmarks.timing import evaluate, last_scores, python, table
+from benchmarks.timing import Timing, evaluate, in_turns, last_scores, python, table
 from benchmarks.workloads import WORKLOADS, Workload
 
 # The named stack is timed on a tenth of these, and its loop scaled up.
@@ -36,16 +37,21 @@ def _named_seconds(workload: Workload) -> float:
     return timing.seconds + told["loop"] * (workload.planes / part - 1)
 
 
+def beside_opencv(workload: Workload, repeats: int) -> list[Timing]:
+    """Our run and the peer's, with their scores checked equal."""
+    folders = workload.prediction, workload.target
+    _read_into_page_cache(workload)
+    runs = partial(evaluate, *folders), partial(python, "benchmarks/opencv_peer.py", *folders)
+    ours, peer = in_turns(runs, repeats)
+    _require_equal("the peer", json.loads(peer.stdout)["means"], _FLOAT32_TOLERANCE)
+    return [ours, peer]
+
+
 def main() -> None:
     ratios = {}
 
     def row(workload: Workload) -> list[object]:
-        folders = workload.prediction, workload.target
-        repeats = 3 if workload.name in _TOO_LONG else 5
-        _read_into_page_cache(workload)
-        ours = evaluate(*folders, repeats=repeats)
-        peer = python("benchmarks/opencv_peer.py", *folders, repeats=repeats)
-        _require_equal("the peer", json.loads(peer.stdout)["means"], _FLOAT32_TOLERANCE)
+        ours, peer = beside_opencv(workload, repeats=3 if workload.name in _TOO_LONG else 5)
         named = _named_seconds(workload)
         own = ratios[workload.name] = named / ours.seconds, peer.seconds / ours.seconds
         shape = " x ".join(map(str, workload.shape))

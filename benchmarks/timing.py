@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,9 +51,18 @@ def python(*arguments: object, **options: object) -> Timing:
     return run(sys.executable, *arguments, **options)
 
 
-def evaluate(prediction: Path, target: Path, *flags: object, repeats: int = 5) -> Timing:
+def evaluate(
+    prediction: Path, target: Path, *flags: object, repeats: int = 5, root: Path = Path()
+) -> Timing:
+    """A run of the `evaluate.py` in the folder `root`."""
     places = "--input", prediction, "--ground-truth", target, "--output", RESULTS
-    return python("evaluate.py", *places, *flags, repeats=repeats)
+    return python(root / "evaluate.py", *places, *flags, repeats=repeats)
+
+
+def in_turns(runs: Sequence[Callable[..., Timing]], repeats: int) -> list[Timing]:
+    """Each one's median run. They take turns, so that a drift in speed affects them alike."""
+    rounds = [[it(repeats=1) for it in runs] for _ in range(repeats)]
+    return [statistics.median_low(own) for own in zip(*rounds, strict=True)]
 
 
 def last_scores() -> dict[str, float]:
