@@ -30,8 +30,9 @@ class Value:
         """The product. A factor that is read from memory each time takes no register."""
         builder, vector = self.builder, VECTOR([factor] * LANES)
         if from_memory:
-            place = cgutils.global_constant(
-                builder.module, builder.module.get_unique_name("w"), vector
+            name = f"factor.{factor.hex()}"
+            place = builder.module.globals.get(name) or cgutils.global_constant(
+                builder.module, name, vector
             )
             vector = _VolatileLoad(builder.block, place)
             builder._insert(vector)
