@@ -64,3 +64,12 @@ def test_the_largest_magnitude_is_found_wherever_it_lies(kind, size, value):
         plane = np.linspace(-9, 9, size, dtype=kind)[None]
         plane[0, at] = value
         assert engine.largest_magnitude(plane) == approx(abs(value), nan_ok=True)
+
+
+@pytest.mark.parametrize("has_kernels", [False, True])
+def test_float32_may_hold_its_nearest_value_to_the_limit(has_kernels, monkeypatch):
+    monkeypatch.setattr(engine, "_loaded", engine.compiled() if has_kernels else {})
+    x, limit = np.eye(2), np.float32(1e30)  # which is a little over 1e30
+    assert ds.mae(x, np.full((2, 2), limit)) == approx(1e30)
+    with pytest.raises(ds.SubmissionError, match="huge values"):
+        ds.mae(x, np.full((2, 2), np.nextafter(limit, np.float32(np.inf))))

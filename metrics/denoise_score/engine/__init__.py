@@ -6,6 +6,7 @@ This module runs the kernels that need no window. SSIM's is run by `similarity`.
 import logging
 from array import array
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,11 +67,7 @@ def typical_value(plane: Plane, counted: Mask | None = None) -> float:
     Given `counted`, it looks only at pixels of the windows that count.
     """
     height, width = (plane if counted is None else counted).shape
-    places = [
-        (height // 4, width // 4),
-        (height // 2, width // 2),
-        (3 * height // 4, 3 * width // 4),
-    ]
+    places = [(height * i // 4, width * i // 4) for i in (1, 2, 3)]
     if counted is not None:
         flat, starts = counted.ravel(), (row * width + column for row, column in places)
         nexts = (start + int(flat[start:].argmax()) for start in starts)
@@ -78,16 +75,16 @@ def typical_value(plane: Plane, counted: Mask | None = None) -> float:
     return float(sorted(map(plane.item, places))[1])
 
 
-def largest_magnitude(plane: Plane) -> float:
-    """Of a readable plane of floats, or NaN if it holds one.
+def largest_magnitude(plane: Plane) -> Any:
+    """The largest magnitude in a readable plane of floats, in its own type, or NaN if it has one.
 
     The kernel takes one pass to NumPy's two, which is not worth loading it for.
     """
     if not _loaded:
-        return float(max(-plane.min(), plane.max()))
+        return max(-plane.min(), plane.max())
     result = array(plane.dtype.char, [0])
     _loaded["find_largest"](plane.ctypes.data, plane.size, plane.itemsize, result.buffer_info()[0])
-    return float(result[0])
+    return plane.dtype.type(result[0])
 
 
 def sums(
