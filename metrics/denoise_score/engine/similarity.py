@@ -163,7 +163,7 @@ def estimate(
             break
 
     # The size of what was taken off the pixels. A coarser scale was pooled with it still on.
-    (offset_x, offset_y), gain = window.offsets, abs(window.gain)
+    (offset_x, offset_y), gain = map(float, window.offsets), abs(window.gain)
     taken_off = abs(constants[0]) + abs(offset_x) + gain * (abs(constants[1]) + abs(offset_y))
     estimates, inherited = [], 0.0
     for line, (losses, ratios, squares) in enumerate(row_sums.sum(axis=2).tolist()):
