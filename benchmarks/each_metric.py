@@ -11,7 +11,7 @@ import denoise_score
 from benchmarks.conventions import BASELINES
 from benchmarks.timing import evaluate, last_scores, python, table
 from benchmarks.workloads import WORKLOADS, Workload
-from denoise_score.metrics import METRICS
+from denoise_score.metrics import METRICS, SHOT_METRICS
 
 _HAGEN = WORKLOADS["hagen"]
 _MOVIE = Workload("movie", (1500, 490, 490))
@@ -28,7 +28,11 @@ _PACKAGES = {
 
 def _alone() -> Iterator[list[object]]:
     for workload, flags in (
-        *((_HAGEN, ["--metrics", name, "--axes", "TYX"]) for name in METRICS),
+        *(
+            (_HAGEN, ["--metrics", name, "--axes", "TYX"])
+            for name in METRICS
+            if name not in SHOT_METRICS
+        ),
         (_HAGEN, ["--data-range", "3,97"]),
         (_MOVIE, ["--metrics", "st_snr", "--axes", "TYX"]),
         (_VOLUME, ["--metrics", "ssim", "--volumetric"]),

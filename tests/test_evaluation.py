@@ -68,7 +68,7 @@ def folders(bench, monkeypatch):
 
 
 def test_an_image_may_be_a_folder(bench, folders):
-    zipped = zip_of(bench.root / "s.zip", {"top/A.toy/deep/pixels.txt": "1 11\n11 1"})
+    zipped = zip_of(bench.root / "s.zip", {"top/A.toy/deep/pixels.txt": "1 11\n11 1", "README": ""})
     for submission in (bench.submission, zipped, bench.submission / "a.toy"):
         assert bench.scores(submission=submission)["aggregates"]["psnr"]["mean"] == 20
     both = bench.submission / "a.toy", bench.truth / "a.toy"

@@ -233,6 +233,13 @@ def test_prepare_refuses_what_score_does_and_the_server_says_nothing(bench, fiel
     assert not list(bench.root.glob("upload/*"))
 
 
+def test_rank_refuses_unfit_shots(bench, field):
+    save(bench.truth / "a.tif", field[1][[0, 1, 0]])
+    places = "--ground-truth", bench.truth, "--output", bench.output
+    done = run("rank", bench.submission, bench.root / "noisy", *places)
+    assert (done.code, "repeated shot" in done.last_line) == (4, True)
+
+
 def test_the_kits_rules_fit_numbered_inputs_that_have_no_shots(bench):
     for at in (1, 2):
         noisy, shots = (it.astype(np.float32) for it in exposed(2, seed=at))

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from denoise_score.inputs.challenge import Challenge
+from denoise_score.inputs.head_start import HeadStart
 from denoise_score.inputs.submission import Submission, open_submission
 from denoise_score.result import CaseScores, Result
 from denoise_score.scoring import Scorer
@@ -26,12 +27,15 @@ def evaluate(
         SubmissionError: The submission is at fault.
         SetupError: A target cannot be scored.
     """
+    scoring = HeadStart(
+        lambda it: scorer.score_planes(challenge.cases, it, challenge.rules.metrics), scorer.workers
+    )
     with (
-        open_submission(source, challenge.targets, scorer.workers)
+        open_submission(source, challenge.targets, scorer.workers, head_start=scoring.begin)
         if isinstance(source, Path)
         else nullcontext(source)
     ) as submission:
-        scores = scorer.score_planes(challenge.cases, submission, challenge.rules.metrics)
+        scores = scoring.finish(submission)
         cases = [
             CaseScores(case.dataset, case.name, planes, case.grid, case.rules)
             for case, planes in zip(challenge.cases, scores, strict=True)

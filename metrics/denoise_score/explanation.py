@@ -9,8 +9,15 @@ from denoise_score.errors import organisers_files
 from denoise_score.evaluation import evaluate
 from denoise_score.inputs.challenge import Challenge
 from denoise_score.inputs.submission import Submission
+from denoise_score.metrics.metric import MOST_DECIBELS
 from denoise_score.result import Result
 from denoise_score.scoring import Scorer
+
+
+def _baseline_notes(baseline: Result | None) -> list[str]:
+    if baseline and any(it.mean == MOST_DECIBELS for it in baseline.aggregates.values()):
+        return ["the baseline's images equal the targets; give the noisy inputs"]
+    return []
 
 
 def explain(
@@ -35,15 +42,18 @@ def explain(
 
                 checked = with_intervals(result, challenge, opened, inputs, scorer.workers)
             found = hints(challenge, opened, checked, scorer.workers, inputs)
-            explained.append(replace(checked, hints=found, baseline=baseline))
+            notes = [*checked.notes, *_baseline_notes(baseline)]
+            explained.append(replace(checked, notes=notes, hints=found, baseline=baseline))
             if examine:
                 examine(opened, inputs, explained[0])
 
         if noisy is None:
             with_inputs(None, None)
         else:
+            taken = [it.path for it in opened.predictions.values() if it.path]
+            of_inputs = replace(challenge, targets=challenge.targets.for_noisy_inputs(taken))
             with organisers_files("baseline"):
-                evaluate(noisy, challenge, scorer, with_inputs)
+                evaluate(noisy, of_inputs, scorer, with_inputs)
 
     evaluate(source, challenge, scorer, with_submission)
     return explained[0]

@@ -106,3 +106,13 @@ def test_check_on_arrays_and_on_files(bench):
     assert check(bench.truth, bench.submission, algorithm=False).files == 1
     with pytest.raises(SubmissionError, match="holds NaN"):
         check({"a": noisy * np.nan}, bench.submission)
+
+
+def test_the_baseline_may_share_a_folder_with_both_other_sides(tmp_path):
+    for name, (target, noisy) in zip("ab", PAIRS, strict=False):
+        for role, image in (("gt", target), ("noisy", noisy), ("ours", (target + noisy) / 2)):
+            save(tmp_path / f"{name}_{role}.tif", image)
+    names = {"names": "{case}_ours", "target_names": "{case}_gt"}
+    result = score(tmp_path, tmp_path, baseline=tmp_path, **names)
+    assert result.gain["psnr"] == approx(20 * np.log10(2))
+    assert "equal the targets" in score(PREDICTIONS, TARGETS, baseline=TARGETS).notes[-1]

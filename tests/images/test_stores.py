@@ -169,7 +169,7 @@ def test_ome_zarr_on_either_side_and_in_a_zip(bench, version):
         save_ome_zarr(side / "a.ome.zarr", values, version, chunks=(2, 2, 24, 32))
     assert open_stack(bench.truth / "a.ome.zarr").labels == "ZCYX"
     # Grand Challenge strips the folders that all members share, and so a lone store's own name.
-    zipped = zip_of(bench.root / "s.zip", files_of(bench.submission, "run/") | {"run/a.txt": ""})
+    zipped = zip_of(bench.root / "s.zip", files_of(bench.submission, "run/"))
     for submission in (bench.submission, zipped, bench.submission / "a.ome.zarr"):
         assert bench.scores(submission=submission) == plain
 

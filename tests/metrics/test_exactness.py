@@ -8,13 +8,14 @@ import pytest
 from pytest import approx
 
 import denoise_score as ds
-from denoise_score.metrics import METRICS
+from denoise_score.metrics import METRICS, SHOT_METRICS
 from denoise_score.metrics.metric import Scope
 from tests.helpers import call, images
 from tests.oracle import exact
 from tests.tricks import apply, draw_recipe, hostile_pair
 
 ROUNDS = int(os.environ.get("DENOISE_SCORE_SEARCH_ROUNDS", "1"))
+PAIRED = [name for name in METRICS if name not in SHOT_METRICS]  # test_shots.py has the others
 RANGES = ["plane", "plane", "case", [3, 97], [0.1, 99.9], 255, 1e-12, 1e25]
 SHAPES = {"ms_ssim": (161, 166), "ri_ms_ssim": (177, 178), "micro_ms_ssim": (177, 178)}
 SHAPES |= dict.fromkeys(["micro_ssim", "ssim", "si_ssim"], (2, 19, 22))
@@ -50,7 +51,7 @@ def draw_rules(metric, random):
 
 
 @pytest.mark.parametrize("batch", range(ROUNDS))
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", PAIRED)
 def test_hostile_images_get_their_exact_score(metric, batch):
     for index in range(DRAWS.get(metric, 60)):
         random = np.random.default_rng([batch, index, *metric.encode()])
@@ -61,7 +62,7 @@ def test_hostile_images_get_their_exact_score(metric, batch):
 
 
 @pytest.mark.parametrize("start", range(ROUNDS))
-@pytest.mark.parametrize("metric", [it for it in METRICS if ROUNDS > 1 or DRAWS.get(it) != 1])
+@pytest.mark.parametrize("metric", [it for it in PAIRED if ROUNDS > 1 or DRAWS.get(it) != 1])
 def test_a_climb_towards_the_best_score_finds_only_exact_ones(metric, start):
     """As a participant would: keep each change of tricks that raises the score."""
     random = np.random.default_rng([start, *metric.encode()])

@@ -191,3 +191,16 @@ def test_a_spare_member_that_no_platform_could_unpack(bench, spare):
     with pytest.raises((zipfile.BadZipFile, OSError)):
         unpacked_both_ways(upload, bench.root)
     assert "cannot be unpacked" in check(bench, submission=upload).last_line
+
+
+def test_inputs_that_are_named_otherwise_than_the_targets(bench):
+    target, noisy = images(24, 32)
+    for name in "ab":
+        save(bench.truth / f"{name}_gt.tif", target)
+        save(bench.root / f"inputs/{name}_noisy.tif", noisy)
+    places = "--input", bench.submission, "--ground-truth", bench.truth, "--output", bench.output
+    for suffix, code in (("denoised", 0), ("noisy", 3)):
+        for name in "ab":
+            save(bench.submission / f"{name}_{suffix}.tif", target)
+        assert run(*places).code == code
+        assert run("check", bench.submission, "--like", bench.root / "inputs").code == code

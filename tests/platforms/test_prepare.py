@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import subprocess
@@ -158,3 +159,21 @@ def test_a_challenge_of_uploaded_images_needs_no_import_and_no_container(bench):
     assert prepare(bench, "--inputs", bench.submission, "--files").code == 0
     kit = sorted(it.name for it in (bench.root / "upload/starter_kit").iterdir())
     assert kit == ["README.md", "challenge.toml"]
+
+
+@pytest.mark.parametrize("inputs", ["{dataset}/{name}_noisy.tif", "{name}_noisy.tif"])
+def test_another_phases_inputs_may_be_named_otherwise_than_their_targets(bench, inputs):
+    target, noisy = images(24, 32)
+    for dataset, name in itertools.product(("first", "final"), "01"):
+        save(bench.truth / dataset / f"{dataset}{name}_gt.tif", target)
+        place = inputs.format(dataset=dataset, name=dataset + name)
+        save(bench.submission / place, noisy, resolutionunit=2)
+    assert prepare(bench, "--inputs", bench.submission, "--dataset=first").code == 0
+
+
+def test_a_datasets_own_folder_can_be_given_with_its_name(bench):
+    config, flags = two_phases(bench), ("--json", "--dataset=final")
+    whole = bench.score("--config", config, *flags).out
+    bench.truth = (bench.truth / "final").rename(bench.root / "mine")
+    assert bench.score("--config", config, *flags).out == whole
+    assert "unknown dataset" in bench.score("--dataset=final").last_line

@@ -140,6 +140,7 @@ def _scored(
     from denoise_score.entries.scoring import score_entries
     from denoise_score.entries.table import Choices, table_of
     from denoise_score.outputs.folder import require_writable
+    from denoise_score.platforms.prepare import require_fit_shots
 
     targets, scorer = entries.ground_truth, entries.scorer
     challenge = open_challenge(targets, config, rules, datasets)
@@ -149,6 +150,7 @@ def _scored(
     found = {name: entry for name, entry in found.items() if name not in unranked}
     if output:
         require_writable(output)
+    require_fit_shots(challenge, scorer.workers)
     cluster = None
     if entries.scheduler:
         places = targets.absolute(), config and config.absolute()

@@ -41,12 +41,22 @@ class Targets:
     Attributes:
         opened: The files of the targets and masks, each with the file of its pixels if it has one.
         follows_links: Whether a submission's links may lead out of it, though never to a target.
+        hidden: Other files that are no part of a submission, wherever they lie.
     """
 
     found: GroundTruth
     files: list[Target]
     opened: Mapping[File, Path | None] = field(default_factory=dict)
     follows_links: bool = False
+    hidden: Sequence[Path] = ()
+
+    def for_noisy_inputs(self, predictions: Sequence[Path] = ()) -> "Targets":
+        """These targets, to be matched with inputs. The rule `names` is about predictions alone.
+
+        Where it chose the `predictions`, the inputs may lie beside them.
+        """
+        found = replace(self.found, rules=replace(self.found.rules, names=None))
+        return replace(self, found=found, hidden=predictions if self.found.rules.names else ())
 
     def choices(self, targets: Sequence[Target], names: str | None) -> Choices:
         """How files are matched with these targets, under this pattern for their names."""
@@ -80,7 +90,7 @@ class Targets:
             secrets = []
         if found.masks:
             secrets += [real_path(found.masks.path), *_real_paths(found.masks.files)]
-        return Boundary(root, frozenset(map(str, secrets)), self.follows_links)
+        return Boundary(root, frozenset(map(str, [*secrets, *self.hidden])), self.follows_links)
 
 
 @dataclass(frozen=True)

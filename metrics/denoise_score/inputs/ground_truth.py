@@ -234,6 +234,9 @@ def find_ground_truth(
     named = {fold(name) for name in rules.datasets} | choice
     images = _with_frame_folders(images, rules, named, path, are_inputs)
     targets, wrappers = _name_targets(images, rules.target_names, named)
+    is_known = choice <= {*map(fold, rules.datasets), fold(real_path(path).name)}
+    if len(choice) == 1 and is_known and not any(target.dataset for target in targets):
+        targets = [replace(it, dataset=wanted[0]) for it in targets]  # this is that one's folder
     datasets = sorted({target.dataset for target in targets} - {""})
     faults += _clashes(targets)
     if unknown := [name for name in wanted if fold(name) not in map(fold, datasets)]:

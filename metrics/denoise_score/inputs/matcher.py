@@ -263,7 +263,8 @@ class Matcher:
                 self._note(example, f'by the pattern "{best}", as in' if covered > 1 else "")
 
     def _note(self, target: Named, how: str) -> None:
-        pair = f"{self.found[target][0].label} for {target.label}"
+        label = self.found[target][0].label
+        pair = f"{'the folder of frames' if label == '.' else label} for {target.label}"
         self.notes.append(" ".join(filter(None, ["matched", how, pair])))
 
     def by_elimination(self, others: list[File]) -> None:

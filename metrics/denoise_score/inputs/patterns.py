@@ -13,6 +13,7 @@ from denoise_score.inputs.names import case_name, fold, is_image
 
 CASE = "{case}"
 _ROLE = r"gt|ground[\W_]?truth|truth|target|clean|ref|reference|label|mean|avg|hq|high([\W_]?snr)?"
+_ROLE += r"|noisy|input|raw|lq|low([\W_]?snr)?"  # for `check`, the inputs stand in for the targets
 _ROLE_AT_END = re.compile(rf"(?P<stem>.+?)[\W_]({_ROLE})", re.DOTALL)
 _ROLE_AT_START = re.compile(rf"({_ROLE})[\W_](?P<stem>.+)", re.DOTALL)
 

@@ -10,6 +10,7 @@ from denoise_score.inputs.frames import as_frames, as_one_target, by_folder
 from denoise_score.inputs.listing import File, is_single, real_path
 from denoise_score.inputs.matching import match_files
 from denoise_score.inputs.names import case_name, fold, some_of
+from denoise_score.inputs.patterns import KnownNames, without_role_words
 from denoise_score.inputs.source import Source
 
 _MOST_STRAY_FAULTS = 100
@@ -48,13 +49,25 @@ def _lost_frames(targets: Targets, lost: set[Target]) -> dict[Target, list[Targe
     return folders
 
 
+def _unexpected(spare: list[File], targets: Targets) -> list[File]:
+    """Those of these files that are not for a dataset that was left out, either."""
+    chosen = set(targets.found.chosen)
+    if not (others := [it for it in targets.found.targets if it not in chosen]):
+        return spare
+    folders = {fold(it.dataset) for it in others} - {fold(it.dataset) for it in chosen}
+    names = KnownNames(without_role_words([fold(it.name)])[0] for it in others)
+    return [
+        file
+        for file in spare
+        if folders.isdisjoint(map(fold, file.mended[:-1]))
+        and not names.between_separators(fold(case_name(file.mended[-1])))
+    ]
+
+
 def _matching(
     targets: Targets, matches: list[Match], notes: list[str], spare: list[File]
 ) -> Matching:
-    # With one dataset chosen, files for the other datasets are expected, and get no note.
-    expected = {fold(it.name) for it in targets.found.targets}
-    expected -= {fold(it.name) for it in targets.files}
-    unused = [it for it in spare if fold(case_name(it.mended[-1])) not in expected]
+    unused = _unexpected(spare, targets)
     if labels := [file.label for file in unused]:
         notes.append(f"these files match no case and are ignored: {some_of(labels)}")
     own = {it.file.path for it in targets.found.targets}

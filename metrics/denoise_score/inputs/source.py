@@ -28,7 +28,7 @@ class Source:
     def __init__(
         self, path: Path, archive: Archive | None, targets: Targets, budget: limits.Budget
     ) -> None:
-        self.path, self._archive, self._budget = path, archive, budget
+        self.path, self.archive, self._budget = path, archive, budget
         root = archive.folder if archive else path.parent if is_single(path) else path
         self._boundary = targets.boundary(root, path)
         masks = targets.found.masks
@@ -43,10 +43,11 @@ class Source:
         if self.chosen is not None:
             return self.chosen, []
         path = self.path
-        if self._archive:
-            files = named_as_store(self._archive.files(faults), path.stem)
+        if self.archive:
+            files = named_as_store(self.archive.files(faults), path.stem)
         elif not is_single(path):
             files = list_files(path, faults, self._boundary, self._budget.most(limits.ENTRIES))
+            files = named_as_store(files, "image")  # Grand Challenge removes a lone store's folder
         elif is_archive(path.name):
             detail = "expected a folder, a zip or an image; unpack it"
             raise RefusedError("unsupported archive", detail)
@@ -54,7 +55,7 @@ class Source:
             files = [File(path, (path.name,))]
         self._files = files
         files = with_stores(files, self._boundary.root, self._budget, self.locate)
-        if not self._archive and is_single(path) and len(files) == 1:
+        if not self.archive and is_single(path) and len(files) == 1:
             self.is_one_image = True
             return [Offer(path.name, files[0])], []
         places = [file.mended for file in files]
@@ -76,7 +77,7 @@ class Source:
 
     def fetch(self, paths: list[Path], workers: Workers) -> dict[Path, RefusedError]:
         """Make sure that these listed files are on disk, and say which are damaged."""
-        return self._archive.unpack(paths, workers) if self._archive else {}
+        return self.archive.unpack(paths, workers) if self.archive else {}
 
     def require(self, path: Path) -> Path:
         """This listed file, once it is on disk. It is refused if it is damaged."""
@@ -96,7 +97,7 @@ class Source:
         """The data file that a header names, or the file of a store. It need not exist."""
         limits.require_at_most(4 * limits.NAME_LENGTH, len(name), "characters in a path")
         beside, root = header.path.parent / name, self._boundary.root
-        if not self._archive and os.path.exists(real := self._boundary.admit(beside)):
+        if not self.archive and os.path.exists(real := self._boundary.admit(beside)):
             return real
         folders, paths = self._index
         if header.path not in folders:  # a store in a zip, or one of a store's images
@@ -108,4 +109,4 @@ class Source:
         if path := paths.get(place) or paths.get(fold(place)):
             return self.require(path)
         # A broken link is given as it is, so that it cannot pass for a chunk that was left out.
-        return self._boundary.admit(root / place) if self._archive else beside
+        return self._boundary.admit(root / place) if self.archive else beside

@@ -16,7 +16,7 @@ _HEADERS = ("zarr.json", ".zgroup", ".zarray")  # each group and array has one o
 
 
 def named_as_store(files: list[File], name: str) -> list[File]:
-    """A zip's files. If the zip is itself a store, they are put in a folder of this name."""
+    """A submission's files. If it is itself a store, they are put in a folder of this name."""
     if not any(file.label in _HEADERS for file in files):
         return files
     name = name if folder_format(name) else f"{name}.zarr"

@@ -14,7 +14,7 @@ from denoise_score.errors import Fault, RefusedError, SubmissionError, noting
 from denoise_score.images.blocks import forget_decoded
 from denoise_score.images.formats import open_stack
 from denoise_score.images.stack import Stack
-from denoise_score.inputs.archive import is_zip, open_archive
+from denoise_score.inputs.archive import Archive, is_zip, open_archive
 from denoise_score.inputs.cases import Target
 from denoise_score.inputs.challenge import Targets
 from denoise_score.inputs.frames import frame_of, open_frames, require_single_frames
@@ -24,6 +24,7 @@ from denoise_score.inputs.predictions import Match, find_matches
 from denoise_score.inputs.source import Source
 
 _Found = TypeVar("_Found")
+_HeadStart = Callable[[Archive, Match], None] | None
 _PIXELS_PER_TASK = 2**22
 
 
@@ -101,9 +102,13 @@ def _open(source: Source, file: File, target: Target, share: float) -> Stack:
     return stack
 
 
-def _match(source: Source, targets: Targets, workers: Workers, faults: list[Fault]) -> Submission:
+def _match(
+    source: Source, targets: Targets, workers: Workers, faults: list[Fault], head_start: _HeadStart
+) -> Submission:
     """Find each target's file, and check its header and its shape."""
     matches, notes, unused = find_matches(source, targets, faults)
+    if head_start and source.archive and len(matches) == 1 and not faults:
+        head_start(source.archive, matches[0])
     source.fetch([it.path for it in members([match.file for match in matches])], workers)
     predictions = {}
     for target, file, frames in matches:
@@ -141,16 +146,21 @@ def _opened(
 
 @contextlib.contextmanager
 def open_submission(
-    path: Path, targets: Targets, workers: Workers, offers: list[Offer] | None = None
+    path: Path,
+    targets: Targets,
+    workers: Workers,
+    offers: list[Offer] | None = None,
+    head_start: _HeadStart = None,
 ) -> Iterator[Submission]:
     """The submission with its headers checked. Of the targets, only names and shapes are used.
 
     `offers` are the only files to consider, if a platform would pass on just those.
+    `head_start` is told of a zip's only prediction before that is unpacked.
     """
 
     def match(source: Source, faults: list[Fault]) -> Submission:
         source.chosen = offers
-        return _match(source, targets, workers, faults)
+        return _match(source, targets, workers, faults, head_start)
 
     with _opened(path, targets, match) as (submission, faults):
         if faults:

@@ -33,6 +33,10 @@ _METRICS = {
     "course over time.",
     "st_si_psnr": "The mean of the peak signal-to-noise ratios in each frame and in each pixel's "
     f"course over time, {_FITTED}.",
+    "u_psnr": "The peak signal-to-noise ratio against the noise-free image, estimated from "
+    "repeated noisy shots.",
+    "u_si_psnr": "The peak signal-to-noise ratio against the noise-free image, estimated from "
+    f"repeated noisy shots, {_FITTED}.",
 }
 _METHODS = {
     "mean": "the mean of {} over the test cases",

@@ -1,6 +1,7 @@
 """Finds all that would fail after an upload, with the noisy inputs in place of the targets."""
 
 import html
+import itertools
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from denoise_score.inputs.challenge import Targets
 from denoise_score.inputs.listing import File, real_path
 from denoise_score.inputs.matching import Offer
 from denoise_score.inputs.names import fold, is_image
+from denoise_score.inputs.patterns import without_role_words
 from denoise_score.inputs.submission import Submission, open_submission, pixel_faults
 from denoise_score.platforms.algorithm_output import imported_images
 from denoise_score.platforms.importer import rejections
@@ -92,6 +94,26 @@ def _imported(path: Path, inputs: Targets, is_guess: bool) -> list[Offer]:
     return [Offer(file.name, file) for file in files]
 
 
+def _require_match(path: Path, inputs: Targets, workers: Workers, when: str) -> None:
+    try:
+        with open_submission(path, inputs, workers):
+            pass
+    except SubmissionError as error:
+        faults = (replace(it, detail=f"{when}, {it.detail}") for it in error.faults)
+        raise SubmissionError(*faults) from error
+
+
+def _try_other_names(path: Path, inputs: Targets, workers: Workers) -> None:
+    """Inputs such as a_noisy have targets such as a_gt, which no file then matches exactly."""
+    files = []
+    for _, group in itertools.groupby(inputs.files, lambda it: it.dataset):
+        own = list(group)
+        stems = without_role_words([fold(it.name) for it in own])
+        files += [replace(it, name=stem) for it, stem in zip(own, stems, strict=True)]
+    if any(new.name != fold(old.name) for new, old in zip(files, inputs.files, strict=True)):
+        _require_match(path, replace(inputs, files=files), workers, "against the targets' names")
+
+
 def _try_unpacking(path: Path, inputs: Targets, workers: Workers) -> list[str]:
     """Raise what would go wrong once a platform has unpacked this zip. Gives warnings."""
     budget = limits.Budget(*(noisy.stack.shape for noisy in inputs.files))
@@ -100,13 +122,7 @@ def _try_unpacking(path: Path, inputs: Targets, workers: Workers) -> list[str]:
     try:
         with as_unpacked(path) as folders:
             for platform, folder in folders.items():
-                try:
-                    with open_submission(folder, inputs, workers):
-                        pass
-                except SubmissionError as error:
-                    where = f"once {platform} has unpacked the zip"
-                    faults = (replace(it, detail=f"{where}, {it.detail}") for it in error.faults)
-                    raise SubmissionError(*faults) from error
+                _require_match(folder, inputs, workers, f"once {platform} has unpacked the zip")
     except RefusedError as refusal:
         raise SubmissionError(refusal.of(path.name)) from refusal
     return []
@@ -145,6 +161,8 @@ def check_submission(
             alone = (it for it in opened.predictions.values() if not it.stack.data_file)
             found += rejections({it.label: it.path for it in alone if it.path})
             found += [_MAY_BE_MISPLACED] * (path.is_dir() and real_path(path).name == "output")
+    if opened.unused and not is_algorithm:
+        _try_other_names(path, inputs, workers)
     if is_zip(path):
         found += _try_unpacking(path, inputs, workers)
     return Checked(is_algorithm, len(inputs.files), list(opened.notes), found)

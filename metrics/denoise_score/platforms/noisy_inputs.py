@@ -46,14 +46,12 @@ def check_inputs(
     path: Path, challenge: Challenge, scorer: Scorer, for_algorithms: bool
 ) -> tuple[Result, set[str]]:
     """What doing nothing scores, and the inputs' formats. A SetupError lists all that is wrong."""
-    if not for_algorithms:  # then `names` is about what participants upload
-        found = challenge.targets.found
-        found = replace(found, rules=replace(found.rules, names=None))
-        challenge = replace(challenge, targets=replace(challenge.targets, found=found))
+    # An algorithm's output goes by its input's name, so then `names` holds for the inputs too.
+    targets = challenge.targets if for_algorithms else challenge.targets.for_noisy_inputs()
     with (
         organisers_files("input"),
         collecting(SetupError) as faults,
-        open_submission(path, challenge.targets, scorer.workers) as noisy,
+        open_submission(path, targets, scorer.workers) as noisy,
     ):
         baseline = evaluate(noisy, challenge, scorer)
         require_fit_shots(challenge, scorer.workers, noisy)

@@ -76,6 +76,7 @@ def _of_dataset(
         if ours != theirs:
             camps[camps == theirs] = ours
             detail = f"it and {first} have {evidence}{f' of {dataset}' * bool(dataset)}"
+            detail += "; either may be the original"
             found.append(Finding(second, "copy", first, detail))
     return found + _leaks(scores, gathered, camps)
 
