@@ -2,18 +2,22 @@
 
 from __future__ import annotations  # so that `help` shows the short names of types
 
+import functools
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from denoise_score.api.plain_planes import is_plain, plain_rules, plain_score
 from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, SetupError, collecting, organisers_files
 from denoise_score.evaluation import evaluate
+from denoise_score.images.stack import Shape
 from denoise_score.inputs import arrays
 from denoise_score.inputs.arrays import Images
 from denoise_score.inputs.challenge import (
@@ -36,6 +40,8 @@ if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
 AnyPath: TypeAlias = str | os.PathLike[str]
+
+_SCALARS = {str, float, int, bool, type(None)}  # options that cannot change behind a cache
 
 
 def is_path(value: object) -> TypeIs[AnyPath]:
@@ -179,6 +185,13 @@ def open_pair(
     return open_arrays(targets, {"target": prediction}, None if mask is None else {"target": mask})
 
 
+@functools.lru_cache(maxsize=64, typed=True)
+def _plain_rules(metric: str, shape: Shape, **options: object) -> Mapping[str, Any] | None:
+    """`plain_rules` for a call like this one. It raises what that call would."""
+    blank = np.broadcast_to(np.uint8(0), shape)
+    return plain_rules(open_pair(metric, blank, blank, None, **options)[0], shape)
+
+
 def score_arrays(
     metric: str,
     target: ArrayLike,
@@ -189,6 +202,12 @@ def score_arrays(
     **options: object,
 ) -> float:
     """One metric of two arrays."""
+    if engine == "fast" and mask is None and is_plain(target) and is_plain(prediction):
+        is_simple = target.shape == prediction.shape and {*map(type, options.values())} <= _SCALARS
+        if is_simple and (rules := _plain_rules(metric, target.shape, **options)):
+            value = plain_score(target, prediction, rules, Workers.up_to(workers))
+            if not math.isnan(value):
+                return value
     challenge, submission = open_pair(metric, target, prediction, mask, **options)
     result = evaluate(submission, challenge, make_scorer(engine, workers))
     return mean([case.means[0] for case in result.cases])
