@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks [PART ...]. The part `container` runs only if it is named."""
+"""Usage: python -m benchmarks [PART ...]. `headline` and `container` run only if named."""
 
 import compileall
 import importlib

@@ -1,16 +1,11 @@
-"""The main ratios in a few minutes: beside the fastest outside code, and beside an earlier commit.
+"""The main ratios in a few minutes: beside the fastest outside code, and an earlier commit."""
 
-DENOISE_SCORE_BASELINE names that commit. By default it is HEAD, which shows what your edits do.
-"""
-
-import os
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks.calls import beside_peers
+from benchmarks.earlier import EARLIER, earlier
 from benchmarks.scorers import beside_opencv
 from benchmarks.timing import evaluate, in_turns, python, table
 from benchmarks.workloads import WORKLOADS
@@ -49,8 +44,4 @@ def main() -> None:
     headings = ["Workload", "Ours (s)", "OpenCV (s)", "Ratio"]
     table("Four default metrics, whole process", headings, map(_opencv_row, ("hagen", "w2s")))
     beside_peers()
-    commit = os.environ.get("DENOISE_SCORE_BASELINE", "HEAD")
-    files = subprocess.check_output(["git", "archive", commit, "metrics", "evaluate.py"])
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
-        table(f"Beside {commit}", ["Run", "Now", "Then", "Ratio"], _baseline_rows(Path(folder)))
+    table(f"Beside {EARLIER}", ["Run", "Now", "Then", "Ratio"], _baseline_rows(earlier()))

@@ -1,24 +1,20 @@
 """Compressed submissions, `rank` and start-up, as ratios. Most are against an earlier commit."""
 
-import compileall
 import functools
-import io
 import os
 import shutil
 import statistics
-import subprocess
-import tarfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks import formats
+from benchmarks.earlier import EARLIER, earlier
 from benchmarks.timing import RESULTS, Timing, call_seconds, evaluate, python, table
-from benchmarks.workloads import FOLDER, WORKLOADS, Workload
+from benchmarks.workloads import WORKLOADS, Workload
 from denoise_score.engine.workers import Workers
 from denoise_score.inputs.archive import open_archive
 from denoise_score.limits import Budget
 
-_EARLIER = os.environ.get("DENOISE_SCORE_EARLIER", "d7aaae1")
 _ENTRIES = 20
 _HAGEN, _MANY, _TINY = (WORKLOADS[name] for name in ("hagen", "many", "tiny"))
 
@@ -26,19 +22,6 @@ _HAGEN, _MANY, _TINY = (WORKLOADS[name] for name in ("hagen", "many", "tiny"))
 def _evaluate(root: Path, prediction: Path, workload: Workload) -> Timing:
     places = "--input", prediction, "--ground-truth", workload.target, "--output", RESULTS
     return python(root / "evaluate.py", *places, repeats=1)
-
-
-@functools.cache
-def _earlier() -> Path:
-    """A copy of the earlier commit."""
-    root = FOLDER / _EARLIER
-    packed = subprocess.check_output(["git", "archive", _EARLIER, "evaluate.py", "metrics"])
-    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(root, filter="data")
-    compileall.compile_dir(root, quiet=1)
-    for own in (root, Path()):  # the first run compiles the kernels
-        _evaluate(own, _TINY.prediction, _TINY)
-    return root
 
 
 def _in_turns(repeats: int, *runs: Callable[[], Timing]) -> list[Timing]:
@@ -53,7 +36,7 @@ def _ratios(first: Timing, second: Timing, times: int = 1) -> list[float]:
     return [first.seconds, second.seconds, ratio, ratio * first.cores / second.cores]
 
 
-def _against_earlier() -> Iterator[list[object]]:
+def _againstearlier() -> Iterator[list[object]]:
     for title, prediction, workload, repeats in (
         ("hagen, compressed MHA", formats.mha("compressed-mha", True), _HAGEN, 3),
         ("hagen, zip", formats.zipped(), _HAGEN, 3),
@@ -61,7 +44,7 @@ def _against_earlier() -> Iterator[list[object]]:
         ("many", _MANY.prediction, _MANY, 3),
     ):
         runs = (
-            functools.partial(_evaluate, it, prediction, workload) for it in (_earlier(), Path())
+            functools.partial(_evaluate, it, prediction, workload) for it in (earlier(), Path())
         )
         yield [title, *_ratios(*_in_turns(repeats, *runs))]
 
@@ -98,8 +81,8 @@ def _rank_row(workload: Workload) -> list[object]:
 
 def main() -> None:
     ratios = ["Ratio", "Ratio of CPU time"]
-    headings = ["Workload", f"{_EARLIER} (s)", "Now (s)", *ratios]
-    table("Against an earlier commit", headings, _against_earlier())
+    headings = ["Workload", f"{EARLIER} (s)", "Now (s)", *ratios]
+    table("Against an earlier commit", headings, _againstearlier())
     headings = ["Decoder", "Whole run (s)", "Decoding (s)", "Ratio"]
     table("hagen's zip against its decoding", headings, _against_decoding())
     ranked = Workload("twelve", (512, 512), 12), Workload("twenty", (20, 1024, 1024)), _HAGEN

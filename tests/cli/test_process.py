@@ -41,7 +41,7 @@ def test_a_signal_leaves_no_result_and_no_temporary_file(bench, number):
     process = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, stderr=-1)
     wait_for(lambda: list(scratch.glob("*/*")), process)
     process.send_signal(number)
-    _, said = process.communicate()
+    _, said = process.communicate(timeout=60)
     assert process.returncode == 128 + number
     assert said.decode().splitlines()[-1].startswith("error: stopped")
     assert [*scratch.iterdir(), *bench.output.iterdir()] == []

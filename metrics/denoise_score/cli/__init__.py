@@ -5,6 +5,7 @@ Commands are imported when they run, so that scoring does not wait for the other
 
 import gc
 import importlib
+import os
 import signal
 import sys
 import traceback
@@ -24,6 +25,7 @@ from denoise_score.errors import Fault, SetupError, SubmissionError
 from denoise_score.version import __version__
 
 _BUG, _SUBMISSION_AT_FAULT, _SETUP_AT_FAULT = 1, 3, 4
+_STOPPED = 128  # plus the signal's number
 
 
 class _Commands(UserDict[str, Any]):
@@ -87,7 +89,7 @@ def run(arguments: list[str], evaluate_by_default: bool, baked_targets: Path | N
         return _SETUP_AT_FAULT
     except _Stopped as stopped:
         console.tell("error", "stopped before the end; no result was written")
-        return 128 + int(stopped.args[0])
+        return _STOPPED + int(stopped.args[0])
     except Exception as error:
         if not is_platform:  # a platform shows stderr, and a traceback may hold target pixels
             traceback.print_exc()
@@ -106,5 +108,7 @@ def main(evaluate_by_default: bool = False, baked_targets: Path | None = None) -
     # mallopt(3)). Otherwise every plane's buffers are fresh pages, which costs a fifth of a run.
     np.empty(31 * 2**20, np.uint8)
     code = run(sys.argv[1:], evaluate_by_default, baked_targets)
+    if code > _STOPPED:  # Python would wait for ever for a thread whose start the signal cut short
+        os._exit(code)
     gc.freeze()  # or Python would search all that was imported since, on its way out
     sys.exit(code)
