@@ -13,6 +13,8 @@ import numpy as np
 
 from denoise_score import engine, limits
 from denoise_score.arrays import Plane
+from denoise_score.engine.similarity import mean_of_patches
+from denoise_score.engine.window import Window
 from denoise_score.engine.workers import Workers
 from denoise_score.inputs.challenge import Challenge
 from denoise_score.metrics import METRICS
@@ -69,4 +71,8 @@ def plain_score(
 
     if target.ndim == 2:
         return score(target, prediction)
+    if metric.name == "ssim" and fixed_range:
+        window = Window(rules["ssim_window"] == "gaussian", fixed_range)
+        if (together := mean_of_patches(window, target, prediction, workers)) is not None:
+            return together
     return mean(list(map(score, target.reshape(-1, *sides), prediction.reshape(-1, *sides))))

@@ -57,6 +57,20 @@ def mean_ssim(
     return value if error <= TOLERANCE else exact.mean_ssim(window, slab, workers, True, counted)
 
 
+def mean_of_patches(window: Window, x: Plane, y: Plane, workers: Workers) -> float | None:
+    """The mean SSIM of many small planes from one call, or None if its rounding may be too large.
+
+    They are scored as one tall plane, in which no window counts that spans two of them.
+    """
+    (height, width), overlap = x.shape[-2:], taps(window.gaussian) - 1
+    x, y = x.reshape(-1, width), y.reshape(-1, width)
+    is_whole = np.arange(len(x) - overlap) % height < height - overlap
+    counted = np.repeat(is_whole, width - overlap).reshape(len(is_whole), -1)
+    wanted = not window.gaussian, window.gaussian
+    value, error = estimate(window, [(x, y)], *wanted, workers, counted=counted)[0]
+    return value if error <= TOLERANCE else None
+
+
 def slab_map(window: Window, slab: Slab, workers: Workers, counted: Mask | None = None) -> Floats:
     """The SSIM of each window. One that does not count may get any value."""
     rows, columns = (side - taps(window.gaussian) + 1 for side in slab[0][0].shape)
