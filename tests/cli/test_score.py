@@ -122,6 +122,13 @@ def test_each_help_has_an_example(command):
     )
 
 
+def test_the_list_of_commands_leads_with_scoring(capsys):
+    assert cli.run(["--help"], False, None) == 0
+    about, listed = capsys.readouterr().out.split("Commands:")
+    assert "Example:\n    denoise-score score " in about
+    assert listed.split()[0] == "score"
+
+
 def test_the_demo_ends_with_a_leaderboard_and_can_be_run_again(tmp_path):
     for _ in range(2):
         assert run("demo", "--output", tmp_path).code == 0

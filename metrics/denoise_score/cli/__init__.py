@@ -35,20 +35,27 @@ class _Commands(UserDict[str, Any]):
         return self.data[name] or getattr(importlib.import_module(f"{__name__}.{name}"), name)
 
 
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order given, so that `--help` starts with `score`. Click would sort them."""
+        return list(self.commands)
+
+
 # If the module `run` were imported later, it would take the place of the function `run` below.
 _COMMANDS = _Commands(
-    dict.fromkeys(("score", "check", "rank", "prepare", "verify", "metrics", "demo")),
+    dict.fromkeys(("score", "check", "run", "rank", "prepare", "verify", "metrics", "demo")),
     run=run_command,
 )
 
 
-@click.group("denoise-score", commands=_COMMANDS, context_settings=HELP)
+@click.group("denoise-score", cls=_Group, commands=_COMMANDS, context_settings=HELP)
 @click.version_option(__version__)
 def commands() -> None:
     """Score denoised images against high-SNR targets.
 
     \b
     Example:
+      denoise-score score denoised --ground-truth targets
       denoise-score demo
     """
 
