@@ -1,4 +1,7 @@
-"""The one path from a submission to its result. Every command and Python function takes it."""
+"""The path from a submission to its result, for the commands and the Python functions.
+
+Only a metric's function on two ordinary arrays may skip it: see api/plain_planes.py.
+"""
 
 from collections.abc import Callable
 from contextlib import nullcontext

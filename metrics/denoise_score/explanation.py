@@ -37,7 +37,7 @@ def explain(
     def with_submission(opened: Submission, result: Result) -> None:
         def with_inputs(inputs: Submission | None, baseline: Result | None) -> None:
             checked = result
-            if any(target.shots for target in challenge.targets.files):
+            if challenge.targets.has_shots:
                 from denoise_score.advice.shots import with_intervals
 
                 checked = with_intervals(result, challenge, opened, inputs, scorer.workers)

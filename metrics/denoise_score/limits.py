@@ -71,7 +71,7 @@ class Budget:
 
     def __init__(self, *shapes: tuple[int, ...], share: float = 1) -> None:
         self.is_limited = bool(shapes)
-        self.sizes = [share, len(shapes), 0, 0, 0]
+        self.sizes = [share, len(shapes), 0, 0, 0]  # in the order of an Allowance's numbers
         for *leading, height, width in shapes:
             planes = math.prod(leading)
             self.sizes[2] += planes

@@ -17,7 +17,7 @@ from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionErro
 from denoise_score.images.stack import Stack
 from denoise_score.inputs.cases import Case
 from denoise_score.inputs.shots import average
-from denoise_score.inputs.submission import Labelled, Submission, pixel_faults
+from denoise_score.inputs.submission import Submission, pixel_faults, target_images
 from denoise_score.metrics import METRICS, ssim
 from denoise_score.metrics.comparison import SMALLEST_RANGE, Comparison, Read, Role, read_inside
 from denoise_score.metrics.metric import Engine, Metric, Scope
@@ -202,11 +202,7 @@ class Scorer:
                 raise SubmissionError(*faults) from None
             if isinstance(error, SetupError):
                 raise
-            targets = [
-                Labelled(target.label, stack)
-                for target in submission.predictions
-                for stack in (target.stack, *target.companions.values())
-            ]
+            targets = target_images(submission.predictions)
             faults = pixel_faults(targets, self.workers, private=True)
             raise SetupError(*faults or [error.of("a file changed", private=True)]) from None
 

@@ -5,7 +5,8 @@ import pytest
 import SimpleITK
 
 from denoise_score.errors import RefusedError
-from denoise_score.images.formats import how_to_convert, open_stack
+from denoise_score.images.formats import open_stack
+from denoise_score.images.formats.unread import how_to_convert
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import denoise_score as ds
 from denoise_score.inputs.listing import File
-from denoise_score.inputs.matching import Choices, Offer, match_files
+from denoise_score.inputs.matcher import Choices, Offer
+from denoise_score.inputs.matching import match_files
 from denoise_score.inputs.names import Named
 from tests.helpers import images, run, save
 

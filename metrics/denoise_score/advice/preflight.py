@@ -16,7 +16,7 @@ from denoise_score.rules import Rules
 
 _PICKS = 24
 _PICKS_PER_FILE = 3
-_SAME_BUT_FOR_SCALE = 1 - 1e-9
+SAME_BUT_FOR_SCALE = 1 - 1e-9  # above this correlation, one plane is the other rescaled
 _USUAL_CONTRAST = (1 / 20, 3)  # of a denoised plane, as a share of the noisy one's
 
 
@@ -26,7 +26,7 @@ def _look(pick: PickedPlane) -> Iterator[Advice]:
     if pair is None:
         return
     moments = pair.moments
-    if moments.correlation > _SAME_BUT_FOR_SCALE:
+    if moments.correlation > SAME_BUT_FOR_SCALE:
         how = "the input's, only rescaled" if moments.squared_error else "the input's"
         yield Advice("the input unchanged", f"the pixels are {how}", "Save the denoised image.")
     contrast = math.sqrt(moments.variance_y / moments.variance_x)
@@ -44,7 +44,7 @@ def _look(pick: PickedPlane) -> Iterator[Advice]:
 
 
 def sampled_planes(submission: Submission) -> list[PickedPlane]:
-    """A few planes of a few files. `check` needs no rules, so each file is one run of planes."""
+    """A few planes of a few files. Whatever its axes, each file counts as one run of planes."""
     cases = []
     for noisy in submission.predictions:
         planes = np.arange(noisy.stack.count)

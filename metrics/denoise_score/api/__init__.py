@@ -1,1 +1,1 @@
-"""The Python interface: the metrics as functions of arrays, and `score` for files."""
+"""The Python interface: `score`, `check` and `rank`, and each metric as a function of arrays."""

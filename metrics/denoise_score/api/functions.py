@@ -1,7 +1,7 @@
 """The metrics that need no window and no time axis, as functions of a target x and a prediction y.
 
-The others are in `window_functions` and `movie_functions`. Arrays are scored by the same code as
-files, so the results are equal. Each function passes all its arguments on by name.
+The others are in `window_functions`, `movie_functions` and `shot_functions`. Arrays are scored by
+the same code as files, so the results are equal. Each function passes all its arguments on by name.
 """
 
 from __future__ import annotations  # so that `help` shows the short names of types

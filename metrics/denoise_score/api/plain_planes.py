@@ -25,7 +25,7 @@ _MOST_PIXELS_IN_TURN = 2**14  # a stack of larger planes gains from threads
 
 
 def is_plain(values: object) -> TypeGuard[Plane]:
-    """Whether the kernels can read this as it is, and every value of its type as it is."""
+    """Whether the kernels can read this without a copy, and float64 holds all its values."""
     return (
         type(values) is np.ndarray
         and values.dtype in engine.KINDS
@@ -52,14 +52,10 @@ def plain_rules(challenge: Challenge, shape: tuple[int, ...]) -> Mapping[str, An
 def plain_score(
     target: Plane, prediction: Plane, rules: Mapping[str, Any], workers: Workers
 ) -> float:
-    """The mean score of the planes, or NaN if the usual way has something to say about them."""
+    """The mean score of the planes, or NaN if a value is refused or no plane has a score."""
     if not (_is_in_bounds(target) and _is_in_bounds(prediction)):
         return math.nan
-    metric, names, sides = (
-        METRICS[rules["metrics"][0]],
-        frozenset(rules["metrics"]),
-        target.shape[-2:],
-    )
+    metric, names = METRICS[rules["metrics"][0]], frozenset(rules["metrics"])
     fixed_range = None if rules["data_range"] == "plane" else rules["data_range"]
 
     def score(x: Plane, y: Plane) -> float:
@@ -75,4 +71,5 @@ def plain_score(
         window = Window(rules["ssim_window"] == "gaussian", fixed_range)
         if (together := mean_of_patches(window, target, prediction, workers)) is not None:
             return together
+    sides = target.shape[-2:]
     return mean(list(map(score, target.reshape(-1, *sides), prediction.reshape(-1, *sides))))

@@ -5,13 +5,12 @@ What only ranking needs is imported when it is used, so that scoring does not wa
 
 import datetime
 import functools
-import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from denoise_score.api.score import make_scorer
+from denoise_score.api.score import AnyPath, as_names, is_path, make_scorer
 from denoise_score.errors import Fault, SetupError
 from denoise_score.inputs.challenge import open_challenge
 from denoise_score.metrics.metric import Engine
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from denoise_score.ranking.methods import Scheme
     from denoise_score.ranking.table import Scores, Unranked
 
-AnyPath: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str]
 # Given all the entries' names, this says which of them the roster keeps out, and why.
 _Excluded: TypeAlias = "Callable[[Collection[str]], dict[str, Unranked]]"
@@ -256,10 +254,8 @@ def make_leaderboard(
     if scheme.method != "mean" and not scores.has_cases:
         detail = f"{scheme.method} needs scores for each case, and there are only means"
         raise SetupError(Fault("method", "bad value", detail))
-    boards, findings = (
-        boards_of(scores, scheme, lineup),
-        audit(scores, gathered, lineup.teams or {}),
-    )
+    boards = boards_of(scores, scheme, lineup)
+    findings = audit(scores, gathered, lineup.teams or {})
     if output is None:
         return Leaderboard(boards, notes, [], findings, title)
     files = leaderboard_files(scores, boards, title)
@@ -342,8 +338,8 @@ def rank(
     if roster is None and (per_team or deadline):
         raise SetupError(Fault("roster", "missing", "per_team and deadline need one"))
     selection = Selection(
-        [dataset] if isinstance(dataset, str) else list(dataset or ()),
-        Path(roster) if isinstance(roster, str | os.PathLike) else roster,
+        list(as_names(dataset)),
+        Path(roster) if is_path(roster) else roster,
         per_team,
         None if deadline is None else str(deadline),
     )
@@ -352,9 +348,10 @@ def rank(
         raise SetupError(Fault("seed", "bad value", f"expected 0 or more, found {seed}"))
     rules |= {"rank_by": rank_by, "groups": groups}
     source: Entries | Table
-    given: Any = Path(table) if isinstance(table, str | os.PathLike) else table
+    given: Any = Path(table) if is_path(table) else table
     is_frame = hasattr(given, "columns")
-    if (is_frame or lower_is_better) if ground_truth else not (is_frame or isinstance(given, Path)):
+    is_table = is_frame or isinstance(given, Path)
+    if (ground_truth and (is_frame or lower_is_better)) or not (ground_truth or is_table):
         detail = "expected one table of scores, or entries with ground_truth and no lower_is_better"
         raise SetupError(Fault("table", "bad value", detail))
     if ground_truth is None:

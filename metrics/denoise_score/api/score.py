@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
-_SCALARS = {str, float, int, bool, type(None)}  # options that cannot change behind a cache
+_SCALARS = {str, float, int, bool, type(None)}  # immutable, so safe as the keys of a cache
 
 
 def is_path(value: object) -> TypeIs[AnyPath]:

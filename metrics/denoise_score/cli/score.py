@@ -89,9 +89,8 @@ def score(
         scorer = settings.scorer(progress)
         result = explain(submission, noisy, challenge, scorer, draw if report else None)
     if output:
-        stored = metrics_json(
-            replace(result, baseline=None, intervals={})
-        )  # as the server writes it
+        # As the server writes it.
+        stored = metrics_json(replace(result, baseline=None, intervals={}))
         files = {"metrics.json": stored, "planes.csv": planes_csv(result), **files}
     write_files(folder, files)
     if as_json:

@@ -145,6 +145,7 @@ def estimate(
     Each scale is half the last, and only the coarsest includes luminance.
 
     Args:
+        full_map: The address to write each window's SSIM to, or 0 if no map is wanted.
         counted: Which windows count, where just one mean is asked for.
         as_torchmetrics: Whether an odd side loses a pixel as it is halved, and the coarsest scale
             is mirrored at its edges. Otherwise an odd side gains a zero, as in pytorch-msssim.

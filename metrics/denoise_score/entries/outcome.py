@@ -1,7 +1,6 @@
 """Scores one entry on the datasets that it covers, and takes what the audit needs of its pixels."""
 
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,12 +8,12 @@ from denoise_score.advice.hints import hints
 from denoise_score.entries.audit.sketches import sketches_of
 from denoise_score.entries.packing import Entry, on_disk
 from denoise_score.entries.table import unranked_for
-from denoise_score.errors import Fault, SubmissionError
+from denoise_score.errors import Fault, SubmissionError, leaves_submission
 from denoise_score.evaluation import evaluate
 from denoise_score.inputs.archive import is_zip
 from denoise_score.inputs.cases import Case
 from denoise_score.inputs.challenge import Challenge
-from denoise_score.inputs.listing import is_single, leaves_submission, real_path
+from denoise_score.inputs.listing import is_single, real_path
 from denoise_score.inputs.submission import Submission, present_targets
 from denoise_score.ranking.table import NOT_ENTERED
 from denoise_score.result import Result
@@ -38,15 +37,6 @@ def cases_by_dataset(challenge: Challenge) -> dict[str, list[Case]]:
     for case in challenge.cases:
         cases[case.dataset].append(case)
     return dict(cases)
-
-
-def _of_dataset(challenge: Challenge, dataset: str) -> Challenge:
-    """One dataset of a challenge, under the metrics that were settled for all."""
-    targets, found = challenge.targets, challenge.targets.found
-    found = replace(found, chosen=[it for it in found.chosen if it.dataset == dataset])
-    files = [it for it in targets.files if it.dataset == dataset]
-    cases = cases_by_dataset(challenge)[dataset]
-    return replace(challenge, targets=replace(targets, found=found, files=files), cases=cases)
 
 
 def _has_pixels_beside(header: Path, submission: Submission) -> bool:
@@ -94,8 +84,9 @@ def _score(path: Path, challenge: Challenge, scorer: Scorer, secret: str) -> Ent
     entered = {target.dataset for target in present_targets(path, challenge.targets)}
     scores["gaps"] = {dataset: _NO_FILES for dataset in datasets if dataset not in entered}
     for dataset in [dataset for dataset in datasets if dataset in entered]:
+        alone = challenge.only({case.target for case in datasets[dataset]})
         try:
-            _add_scores(scores, path, _of_dataset(challenge, dataset), scorer, secret)
+            _add_scores(scores, path, alone, scorer, secret)
         except SubmissionError as error:
             scores["gaps"][dataset] = unranked_for(error)
     if not (scores["datasets"] and scores["gaps"]):

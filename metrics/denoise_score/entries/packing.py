@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from denoise_score import limits
 from denoise_score.engine.workers import Workers
 from denoise_score.errors import Fault, RefusedError, SetupError, SubmissionError
 from denoise_score.inputs.archive import open_archive
@@ -20,17 +19,11 @@ class Entry(NamedTuple):
     member: str = ""
 
 
-def _budget(targets: Targets) -> limits.Budget:
-    """As much as one entry may take, which may hold files for the datasets that are not chosen."""
-    unchosen = [(1, 1)] * (len(targets.found.targets) - len(targets.files))
-    return limits.Budget(*(target.whole.shape for target in targets.files), *unchosen)
-
-
 def members_of(path: Path, targets: Targets) -> list[str]:
     """The files in a zip of entries."""
     faults: list[Fault] = []
     try:
-        with open_archive(path, _budget(targets)) as archive:
+        with open_archive(path, targets.budget()) as archive:
             files = archive.files(faults)
     except RefusedError as refusal:
         raise SetupError(refusal.of(str(path))) from refusal
@@ -47,7 +40,7 @@ def on_disk(entry: Entry, targets: Targets) -> Iterator[Path]:
         return
     with contextlib.ExitStack() as cleanup:
         try:
-            archive = cleanup.enter_context(open_archive(entry.path, _budget(targets)))
+            archive = cleanup.enter_context(open_archive(entry.path, targets.budget()))
             file = next((it for it in archive.files([]) if it.label == entry.member), None)
             if not file:
                 raise RefusedError("not found", "the zip has changed; run again")

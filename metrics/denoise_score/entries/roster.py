@@ -4,7 +4,7 @@ import difflib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -107,8 +107,7 @@ class Roster:
             sheet = read_sheet(source, ("entry",), "roster", fewest_columns=1)
         else:
             sheet = sheet_of_frame(source, "roster")
-        renamed = {old: new for old, new in _OTHER_HEADINGS.items() if new not in sheet.cells}
-        sheet = replace(sheet, cells={renamed.get(n, n): it for n, it in sheet.cells.items()})
+        sheet = sheet.renamed(_OTHER_HEADINGS)
         others = [sheet.headings[name] for name in sheet.cells if name not in _COLUMNS]
         needs = {"entry": True, "team": per_team, "submitted": deadline or per_team == "last"}
         # Under another heading, a disqualification would be missed.
@@ -118,8 +117,7 @@ class Roster:
             if name not in _COLUMNS
         )
         if lacking := [name for name, need in needs.items() if need and name not in sheet.cells]:
-            found = ", ".join(filter(None, sheet.headings.values()))
-            detail = f"expected one called {lacking[0]}, found {found}"
+            detail = f"expected one called {lacking[0]}, found {sheet.listed_headings}"
             raise SetupError(Fault(sheet.source, "missing column", detail))
         if others:
             notes.append(f"these columns of the roster are ignored: {some_of(others)}")

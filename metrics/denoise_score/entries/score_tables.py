@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -130,10 +129,9 @@ def read_score_table(source: Any, notes: list[str]) -> Gathered:
     """The scores in a CSV file, given by its path, or in a pandas table."""
     is_file = isinstance(source, Path)
     sheet = read_sheet(source, ("entry", "alg_name")) if is_file else sheet_of_frame(source)
-    renamed = {old: new for old, new in _CHALLENGER.items() if new not in sheet.cells}
-    sheet = replace(sheet, cells={renamed.get(n, n): it for n, it in sheet.cells.items()})
+    sheet = sheet.renamed(_CHALLENGER)
     if "entry" not in sheet.cells:
-        found = ", ".join(filter(None, sheet.headings.values()))
+        found = sheet.listed_headings
         detail = f"expected a row for each entry and case, and a column called entry; found {found}"
         raise SetupError(Fault(sheet.source, "no headings", detail))
     entries = sheet.text("entry", lambda name: unicodedata.normalize("NFC", name))

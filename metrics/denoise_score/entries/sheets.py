@@ -5,8 +5,8 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,16 @@ class Sheet:
     def fault(self, row: int, cause: str, detail: str) -> SetupError:
         """An error that names the row at this position."""
         return SetupError(Fault(f"{self.source}, row {self.row_numbers[row]}", cause, detail))
+
+    @property
+    def listed_headings(self) -> str:
+        """The headings as they were written, for a message."""
+        return ", ".join(filter(None, self.headings.values()))
+
+    def renamed(self, names: Mapping[str, str]) -> "Sheet":
+        """The sheet with these columns under new names, except where it has the new name too."""
+        free = {old: new for old, new in names.items() if new not in self.cells}
+        return replace(self, cells={free.get(name, name): it for name, it in self.cells.items()})
 
     def text(self, column: str, alike: Callable[[str], str] = str) -> list[str]:
         """A column of names, which is all empty if the sheet lacks it.

@@ -11,7 +11,7 @@ import numpy as np
 from denoise_score.arrays import Floats, Indices
 from denoise_score.entries.audit import Finding
 from denoise_score.errors import Fault, SetupError, SubmissionError, nearest
-from denoise_score.inputs.ground_truth import dataset_key
+from denoise_score.inputs.ground_truth import dataset_key, unknown_dataset
 from denoise_score.inputs.names import fold, some_of
 from denoise_score.metrics import METRICS
 from denoise_score.ranking.table import NOT_ENTERED, Case, Column, Scores, Unranked
@@ -104,8 +104,7 @@ def chosen_datasets(wanted: Iterable[str], datasets: Collection[str]) -> set[str
     named, plain = sorted(filter(None, datasets)), {plain_dataset(it): it for it in wanted}
     for key, name in plain.items():
         if key not in map(plain_dataset, named):
-            advice = f"the nearest is {nearest(name, named)!r}" if named else "there are none"
-            raise SetupError(Fault("--dataset", "unknown dataset", f"found {name!r}; {advice}"))
+            raise SetupError(unknown_dataset("--dataset", name, named))
     return {name for name in datasets if not plain or plain_dataset(name) in plain}
 
 
@@ -186,7 +185,7 @@ def _missing(gathered: Gathered, cases: list[Case], metrics: list[str]) -> Unran
         f"expected a finite score in {' and '.join(metrics)} for every case and plane in the table"
     )
     holders = [entry for entry, rows in gathered.rows.items() if cases[0] in rows]
-    if len(holders) == 1 < len(gathered.rows):
+    if len(holders) == 1 and len(gathered.rows) > 1:
         detail += f"; only {holders[0]} has a row for {labels[0]}, so check how that is spelt"
     return unranked_for(SubmissionError(Fault(some_of(labels), "missing case", detail)))
 
@@ -262,7 +261,8 @@ def table_of(gathered: Gathered, choices: Choices, notes: list[str]) -> Scores:
     for dataset, (first, *others) in scores.datasets.items():
         entries = [entry for entry in tables if (entry, dataset) not in gaps]
         stacks = {it: gathered.frames.get((it, cases[first]), np.empty(0)) for it in entries}
-        if not others and len(lengths := set(map(len, stacks.values()))) == 1 < max(lengths):
+        lengths = set(map(len, stacks.values()))
+        if not others and len(lengths) == 1 and max(lengths) > 1:
             absent = np.full((*lengths, len(blank)), np.nan)
             frames[dataset] = np.array([stacks.get(it, absent) for it in tables])[:, :, kept]
     return scores

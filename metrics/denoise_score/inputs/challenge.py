@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,10 @@ from denoise_score.inputs.frames import open_frames
 from denoise_score.inputs.ground_truth import GroundTruth, find_ground_truth
 from denoise_score.inputs.listing import Boundary, File, all_files, real_path
 from denoise_score.inputs.masks import fit_mask, with_mask
-from denoise_score.inputs.matcher import members
-from denoise_score.inputs.matching import Choices, Offer, match_files
+from denoise_score.inputs.matcher import Choices, Offer, members
+from denoise_score.inputs.matching import match_files
 from denoise_score.inputs.names import some_of
+from denoise_score.limits import Budget
 from denoise_score.metrics import DEFAULT_METRICS, METRICS, SHOT_METRICS
 from denoise_score.metrics.comparison import USUAL_ROLES
 from denoise_score.metrics.metric import Metric, Scope
@@ -49,6 +50,16 @@ class Targets:
     opened: Mapping[File, Path | None] = field(default_factory=dict)
     follows_links: bool = False
     hidden: Sequence[Path] = ()
+
+    @property
+    def has_shots(self) -> bool:
+        """Whether any target is a set of repeated noisy shots."""
+        return any(target.shots for target in self.files)
+
+    def budget(self) -> Budget:
+        """What one submission may cost to read. It may hold files for unscored targets too."""
+        unscored = [(1, 1)] * (len(self.found.targets) - len(self.files))
+        return Budget(*(target.whole.shape for target in self.files), *unscored)
 
     def for_noisy_inputs(self, predictions: Sequence[Path] = ()) -> "Targets":
         """These targets, to be matched with inputs. The rule `names` is about predictions alone.
@@ -101,6 +112,14 @@ class Challenge:
     cases: list[Case]
     rules: Rules
     notes: list[str]
+
+    def only(self, kept: Set[Target]) -> "Challenge":
+        """The challenge with just these targets, under the metrics that were settled for all."""
+        labels, found = {target.label for target in kept}, self.targets.found
+        found = replace(found, chosen=[it for it in found.chosen if it.label in labels])
+        files = [target for target in self.targets.files if target in kept]
+        cases = [case for case in self.cases if case.target in kept]
+        return replace(self, targets=replace(self.targets, found=found, files=files), cases=cases)
 
 
 def _each_once(faults: list[Fault]) -> list[Fault]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from denoise_score.errors import Fault, RefusedError, SetupError, nearest
-from denoise_score.images.formats import how_to_convert, open_stack
+from denoise_score.images.formats import open_stack
+from denoise_score.images.formats.unread import how_to_convert
 from denoise_score.inputs.frames import as_frames, by_folder
 from denoise_score.inputs.listing import (
     File,
@@ -64,7 +65,8 @@ def dataset_key(dataset: str) -> str:
     return dataset.replace(".", "_")
 
 
-def _unknown_dataset(source: str, name: str, datasets: Sequence[str]) -> Fault:
+def unknown_dataset(source: str, name: str, datasets: Sequence[str]) -> Fault:
+    """The fault of a name that is none of these datasets. `source` is where it was given."""
     advice = f"the nearest is {nearest(name, datasets)!r}" if datasets else "there are none"
     return Fault(source, "unknown dataset", f"found {name!r}; {advice}")
 
@@ -109,7 +111,7 @@ def _with_folder_names(
         elif fold(name) not in folders and (
             not choice or difflib.get_close_matches(fold(name), without_rules, cutoff=0.75)
         ):
-            faults.append(_unknown_dataset(source, name, datasets))
+            faults.append(unknown_dataset(source, name, datasets))
     return replace(rules, datasets=own)
 
 
@@ -123,13 +125,8 @@ def _list(path: Path, faults: list[Fault]) -> tuple[list[File], list[File]]:
     if images := [file for file in files if is_one or file.is_image]:
         return files, images
     if unread := _unread(files):
-        raise SetupError(
-            Fault(
-                some_of([it.label for it in files if how_to_convert(it.name)]),
-                "unsupported format",
-                unread,
-            )
-        )
+        labels = some_of([it.label for it in files if how_to_convert(it.name)])
+        raise SetupError(Fault(labels, "unsupported format", unread))
     detail = "expected a folder of images or one image; an archive must be unpacked first"
     raise SetupError(Fault(str(path), "no targets", detail))
 
@@ -241,7 +238,7 @@ def find_ground_truth(
     faults += _clashes(targets)
     if unknown := [name for name in wanted if fold(name) not in map(fold, datasets)]:
         raise SetupError(
-            *(_unknown_dataset("--dataset", it, datasets or wrappers) for it in unknown)
+            *(unknown_dataset("--dataset", it, datasets or wrappers) for it in unknown)
         )
     source = config.name if config else RULES_FILE
     rules = _with_folder_names(rules, source, datasets, choice, faults)

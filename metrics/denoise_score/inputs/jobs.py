@@ -10,7 +10,7 @@ import msgspec
 from denoise_score import limits
 from denoise_score.errors import Fault, RefusedError, noting, reading
 from denoise_score.inputs.listing import Boundary, File
-from denoise_score.inputs.matching import Offer
+from denoise_score.inputs.matcher import Offer
 from denoise_score.inputs.names import is_image
 
 _Name = Annotated[str, msgspec.Meta(max_length=limits.NAME_LENGTH)]

@@ -1,6 +1,5 @@
 """Lists a folder's files, and keeps a submission from reaching outside itself."""
 
-import functools
 import itertools
 import os
 from collections.abc import Iterable, Iterator
@@ -9,17 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from denoise_score import limits
-from denoise_score.errors import Fault, RefusedError, require_resources
-from denoise_score.errors import leaves_submission as leaves_submission
+from denoise_score.errors import Fault, RefusedError, leaves_submission, require_resources
 from denoise_score.images.formats import folder_format
 from denoise_score.inputs.names import is_image, is_junk, mend, split_path
-
-_is_store = functools.lru_cache(maxsize=256)(folder_format)  # asked for every file in a folder
 
 
 def store_depth(parts: tuple[str, ...]) -> int:
     """How many of these parts lead to a store that the file lies in, or 0 if it lies in none."""
-    return next((at for at, name in enumerate(parts[:-1], 1) if _is_store(name)), 0)
+    return next((at for at, name in enumerate(parts[:-1], 1) if folder_format(name)), 0)
 
 
 class File(NamedTuple):
@@ -83,11 +79,6 @@ class Boundary:
     root: Path
     secrets: frozenset[str] = frozenset()
     follows_links: bool = False
-
-    @classmethod
-    def around(cls, root: Path, *secrets: Path) -> "Boundary":
-        """The boundary of a submission in this folder."""
-        return cls(real_path(root), frozenset(map(os.path.realpath, secrets)))
 
     def hides(self, real: Path) -> bool:
         """Whether this real path is a secret, or lies in one."""
@@ -153,11 +144,11 @@ def list_files(
                 is_folder = not is_listed and os.path.isdir(path) and path not in trail
                 # A broken link is listed, so that a lost target is reported and not skipped.
                 is_file = os.path.isfile(path) or not os.path.exists(path)
-                if _is_store(entry.name) and os.path.isdir(path):
+                if folder_format(entry.name) and os.path.isdir(path):
                     is_folder = True  # and it keeps the link's name, which says its format
                 else:
                     file = File(path, file.parts)
-            if is_folder and _is_store(entry.name):
+            if is_folder and folder_format(entry.name):
                 files.append(file)
             elif is_folder:
                 folders.append((file.parts, (*trail, file.path)))

@@ -9,8 +9,6 @@ from denoise_score.inputs.matcher import Choices, Matcher, Offer, members
 from denoise_score.inputs.names import Named, case_name, fold, some_of
 from denoise_score.inputs.remedies import file_of_another_kind, nearest_file, working_patterns
 
-__all__ = ["Choices", "Offer", "match_files"]
-
 _MOST_SUGGESTIONS = 20
 _PLAIN = Choices()
 

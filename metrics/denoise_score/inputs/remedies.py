@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from denoise_score.errors import nearest
-from denoise_score.images.formats import how_to_convert
+from denoise_score.images.formats.unread import how_to_convert
 from denoise_score.inputs.frames import numbers
 from denoise_score.inputs.listing import File
 from denoise_score.inputs.names import case_name, fold, is_archive

@@ -17,7 +17,7 @@ from denoise_score.inputs.listing import (
     real_path,
     shared_folders,
 )
-from denoise_score.inputs.matching import Offer
+from denoise_score.inputs.matcher import Offer
 from denoise_score.inputs.names import fold, is_archive, is_companion, is_uuid
 from denoise_score.inputs.stores import named_as_store, with_stores
 

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -52,6 +52,15 @@ class Submission:
     predictions: Mapping[Target, Labelled]
     notes: Sequence[str] = ()
     unused: Sequence[str] = ()
+
+
+def target_images(targets: Iterable[Target]) -> list[Labelled]:
+    """Each target and any mask of it, under the target's label."""
+    return [
+        Labelled(target.label, stack)
+        for target in targets
+        for stack in (target.stack, *target.companions.values())
+    ]
 
 
 def pixel_faults(
@@ -131,9 +140,7 @@ def _opened(
     if not (path.is_dir() or path.is_file()):
         raise SubmissionError(Fault(str(path), "not found", "expected a folder, a zip or an image"))
     faults: list[Fault] = []
-    # With one dataset chosen, the files for the others may be there too.
-    unscored = [(1, 1)] * (len(targets.found.targets) - len(targets.files))
-    budget = limits.Budget(*(target.whole.shape for target in targets.files), *unscored)
+    budget = targets.budget()
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(forget_decoded)
         try:

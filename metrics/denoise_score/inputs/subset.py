@@ -20,20 +20,14 @@ def relaxed(
     """
     targets = replace(challenge.targets, follows_links=follow_links)
     present = present_targets(submission, targets) if subset else set()
+    challenge = replace(challenge, targets=targets)
     if len(present) in (0, len(targets.files)):
-        return replace(challenge, targets=targets)
-    cases = [case for case in challenge.cases if case.target in present]
-    labels = {target.label for target in present}
-    found = replace(targets.found, chosen=[it for it in targets.found.chosen if it.label in labels])
+        return challenge
+    part = challenge.only(present)
+    cases = part.cases
     # The digest tells apart two subsets of one size.
     names = "\0".join(sorted(fold(case.label) for case in cases)).encode(errors="replace")
     mark = f"{len(cases)}/{len(challenge.cases)},{hashlib.sha256(names).hexdigest()[:8]}"
     absent = some_of([target.label for target in targets.files if target not in present])
     note = f"only {len(cases):,} of {len(challenge.cases):,} cases are scored, without {absent}"
-    files = [target for target in targets.files if target in present]
-    return Challenge(
-        replace(targets, found=found, files=files),
-        cases,
-        replace(challenge.rules, subset=mark),
-        [*challenge.notes, note],
-    )
+    return replace(part, rules=replace(part.rules, subset=mark), notes=[*part.notes, note])

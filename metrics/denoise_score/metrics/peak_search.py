@@ -61,10 +61,8 @@ def best_octave(heights_at: Heights, expected: float = 0.0) -> float:
     """
     low, high = _around(expected, _NEAR)
     found = heights_at([*_GRID, *_nodes(low, high)])
-    heights, near = (
-        [-math.inf, *found[: len(_GRID)], -math.inf],
-        _top(low, high, found[len(_GRID) :]),
-    )
+    heights = [-math.inf, *found[: len(_GRID)], -math.inf]
+    near = _top(low, high, found[len(_GRID) :])
 
     def peak_by(start: float, height: float) -> _Peak:
         is_near = low < near.octave < high and abs(near.octave - start) < _APART

@@ -130,7 +130,7 @@ def report_html(
         f"the 95% interval of {METRICS[name].title} is {it.low:.2f} to {it.high:.2f} dB"
         for name, it in result.intervals.items()
     ]
-    if any(case.target.shots for case in challenge.cases):
+    if challenge.targets.has_shots:
         intervals.append("the target in the pictures is the shots' mean, which still holds noise")
     page = functools.partial(
         render,

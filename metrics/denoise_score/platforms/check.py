@@ -21,7 +21,7 @@ from denoise_score.errors import (
 from denoise_score.inputs.archive import is_zip
 from denoise_score.inputs.challenge import Targets
 from denoise_score.inputs.listing import File, real_path
-from denoise_score.inputs.matching import Offer
+from denoise_score.inputs.matcher import Offer
 from denoise_score.inputs.names import fold, is_image
 from denoise_score.inputs.patterns import without_role_words
 from denoise_score.inputs.submission import Submission, open_submission, pixel_faults

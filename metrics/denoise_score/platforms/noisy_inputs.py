@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from denoise_score.advice.preflight import SAME_BUT_FOR_SCALE
 from denoise_score.errors import Fault, SetupError, collecting, organisers_files
 from denoise_score.evaluation import evaluate
 from denoise_score.inputs.challenge import Challenge, Targets, open_targets
@@ -14,8 +15,6 @@ from denoise_score.platforms.importer import rejections
 from denoise_score.platforms.prepare import require_fit_shots
 from denoise_score.result import Result
 from denoise_score.scoring import Scorer
-
-_SAME_BUT_FOR_SCALE = 1 - 1e-9  # a correlation
 
 
 def open_inputs(
@@ -38,7 +37,7 @@ def _leaks(noisy: Submission, challenge: Challenge, scorer: Scorer) -> list[Faul
             f"{same} of its {len(case.planes):,} planes would give the target away; check the path",
         )
         for case in evaluate(noisy, correlating, scorer).cases
-        if (same := int((abs(case.planes) > _SAME_BUT_FOR_SCALE).sum()))
+        if (same := int((abs(case.planes) > SAME_BUT_FOR_SCALE).sum()))
     ]
 
 

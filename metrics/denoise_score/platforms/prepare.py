@@ -11,7 +11,7 @@ from denoise_score.images.stack import squeezed
 from denoise_score.inputs.cases import Case
 from denoise_score.inputs.challenge import Challenge, unmet_needs
 from denoise_score.inputs.names import fold, some_of
-from denoise_score.inputs.submission import Labelled, Submission, pixel_faults
+from denoise_score.inputs.submission import Labelled, Submission, pixel_faults, target_images
 from denoise_score.metrics import METRICS
 from denoise_score.metrics.comparison import own_range
 from denoise_score.platforms.uploads import LONGEST_CODABENCH_KEY, codabench_keys
@@ -39,15 +39,7 @@ def _range_faults(challenge: Challenge, case: Case, workers: Workers) -> tuple[F
 
 def target_faults(challenge: Challenge, workers: Workers) -> list[Fault]:
     """All that is wrong with the targets once every plane has been read."""
-    files = challenge.targets.files
-    faults = pixel_faults(
-        [
-            Labelled(it.label, stack)
-            for it in files
-            for stack in (it.stack, *it.companions.values())
-        ],
-        workers,
-    )
+    faults = pixel_faults(target_images(challenge.targets.files), workers)
     skipped = {fault.subject for fault in faults}
     cases = [case for case in challenge.cases if case.target.label not in skipped]
     for found in workers.map(lambda case: _range_faults(challenge, case, workers), cases):
@@ -59,7 +51,7 @@ def require_fit_shots(
     challenge: Challenge, workers: Workers, noisy: Submission | None = None
 ) -> None:
     """Raise a SetupError if any targets are shots that repeat, drift or hold the `noisy` input."""
-    if any(target.shots for target in challenge.targets.files):
+    if challenge.targets.has_shots:
         from denoise_score.advice.shots import shot_faults
 
         if faults := shot_faults(challenge, workers, noisy):

@@ -28,7 +28,7 @@ def starter_kit(
         "for_algorithms": for_algorithms,
         "datasets": datasets,
         "folders": dict(interfaces),
-        "has_shots": any(target.shots for target in challenge.targets.files),
+        "has_shots": challenge.targets.has_shots,
         "has_mha": formats != {"TIFF"},
         "ranked_by": " and ".join(METRICS[name].title for name in challenge.rules.rank_by),
         "baseline": [(it.heading, it.format(baseline.aggregates[it.name].mean)) for it in metrics],

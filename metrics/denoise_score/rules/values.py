@@ -79,7 +79,7 @@ def parse_metric_names(value: object) -> tuple[str, ...]:
 
 
 def parse_data_range(value: object) -> DataRange:
-    """ "plane", "case", a number, or two percentiles."""
+    """The word "plane" or "case", a number, or two percentiles."""
     match [_number(item) for item in _items(value)]:
         case [float(number)]:
             if 1 / limits.MAGNITUDE <= number <= limits.MAGNITUDE:
@@ -93,7 +93,7 @@ def parse_data_range(value: object) -> DataRange:
 
 
 def parse_threshold(value: object) -> str | float:
-    """ "otsu" or a number."""
+    """The word "otsu", or a number."""
     number = _number(value)
     if number is not None and abs(number) <= limits.MAGNITUDE:
         return number
@@ -140,7 +140,8 @@ def parse_crop(value: object) -> Crop:
     """Whole numbers, by axis."""
     if isinstance(table := _table(value), Mapping):
         counts = {str(axis).upper(): _number(it) for axis, it in table.items()}
-        whole = {k: int(it) for k, it in counts.items() if it is not None and it >= 0 == it % 1}
+        known = {axis: it for axis, it in counts.items() if it is not None}
+        whole = {axis: int(it) for axis, it in known.items() if it >= 0 and it.is_integer()}
         if len(whole) == len(table) and set(whole) <= set(Crop._fields):
             return Crop(**whole)
     raise _bad(value, "whole numbers for any of T, Z, Y and X, such as {T = 30, Y = 8, X = 8}")

@@ -71,7 +71,7 @@ def _stand_out(own: Floats, rivals: Floats, jump: float, is_in_decibels: bool) -
         jump = _DEVIATIONS * max(spread, float(np.nanstd(ordered[0] - ordered[-1])))
         return np.asarray((np.minimum(own - ordered[0], leads - usual) > jump) & (jump > 0))
     jump = jump if len(known) >= _FEWEST_FOR_A_SPREAD else _JUMP_IN_A_PLANE
-    deviations = max(_DEVIATIONS, 1 + math.log(rivals.size))  # more scores, more freaks
+    deviations = max(_DEVIATIONS, 1 + math.log(rivals.size))  # more scores hold more outliers
     is_jump = (leads > jump) & (leads - usual > max(jump, deviations * spread))
     steady = _STEADY_LEAD_IN_A_FIELD if len(rivals) >= _FIELD else _STEADY_LEAD
     return np.asarray(is_jump | (own - ordered[0] > steady))

@@ -29,7 +29,8 @@ def _planes(scores: Scores, gathered: Gathered, metric: str) -> Iterator[tuple[C
         known = {
             entry: stacks[key] for entry in scores.entries if (key := (entry, *case[:2])) in stacks
         }
-        if len(lengths := {len(own) for own in known.values()}) == 1 < max(lengths):
+        lengths = {len(own) for own in known.values()}
+        if len(lengths) == 1 and max(lengths) > 1:
             unknown = np.full((*lengths, column + 1), np.nan)
             yield case, np.array([known.get(it, unknown)[:, column] for it in scores.entries])
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from denoise_score.engine.workers import no_fork
 from denoise_score.errors import RefusedError, missing_extra, reading
-from denoise_score.images.formats.unread import how_to_convert as how_to_convert
+from denoise_score.images.formats.unread import how_to_convert
 from denoise_score.images.stack import Stack, Unopened
 from denoise_score.limits import Budget
 
