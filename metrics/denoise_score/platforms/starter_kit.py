@@ -22,6 +22,7 @@ def starter_kit(
     if len(datasets) == 1:  # so that the participants' own images need no folder of that name
         rules, datasets = replace(rules.of(datasets[0]), datasets={}), []
     rules = replace(rules, interface=(rules.interface or Interface()) if for_algorithms else None)
+    rules = replace(rules, datasets={name: rules.datasets.get(name, {}) for name in datasets})
     interfaces = [rules.of(name).interface or Interface() for name in datasets or [""]]
     metrics = [METRICS[name] for name in baseline.metrics]
     facts = {
