@@ -10,9 +10,9 @@ import shutil
 import subprocess
 import sys
 import tarfile
-import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple, cast
@@ -22,7 +22,7 @@ from denoise_score.errors import Fault, SetupError
 _NOBODY = "65534:65534"
 _MOST_PROCESSES = 4096
 _AMPLE_LIMIT = 2**15
-_LOG_PIECE_BYTES, _LOG_PIECES = 2**12, 2**12  # only the end of a log is kept
+_LOG_PIECE_BYTES, _LOG_PIECES = 2**12, 2**11  # only the end of a log is kept
 
 
 class Limits(NamedTuple):
@@ -61,11 +61,11 @@ class Runtime:
         """The error for a command of this runtime that failed."""
         return SetupError(Fault(shlex.join(self.command), "container runtime failed", detail))
 
-    def open(self, *arguments: str, stderr: int) -> "subprocess.Popen[bytes]":
+    def open(self, *arguments: str) -> "subprocess.Popen[bytes]":
         """Start a command whose output is read as it comes."""
         command = [*self.command, *arguments]
         return subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=stderr
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE
         )
 
 
@@ -148,6 +148,11 @@ def _open_folder(name: str) -> bytes:
     return packed.getvalue()
 
 
+def _end_of(stream: IO[bytes] | None) -> bytes:
+    pieces = iter(lambda: cast(IO[bytes], stream).read(_LOG_PIECE_BYTES), b"")
+    return b"".join(collections.deque(pieces, _LOG_PIECES))
+
+
 @dataclass(frozen=True)
 class Container:
     """A container that has been made, and will be removed."""
@@ -157,13 +162,13 @@ class Container:
 
     def run(self, seconds: float) -> Ending:
         """Start it, and wait for its end for at most so long."""
-        log: collections.deque[bytes] = collections.deque(maxlen=_LOG_PIECES)
         started = time.monotonic()
-        process = self.runtime.open("start", "--attach", self.name, stderr=subprocess.STDOUT)
-        with cast(io.BufferedReader, process.stdout) as printed:
-            pieces = iter(lambda: printed.read1(_LOG_PIECE_BYTES), b"")
-            reader = threading.Thread(target=log.extend, args=(pieces,))
-            reader.start()
+        with (
+            self.runtime.open("start", "--attach", self.name) as process,
+            ThreadPoolExecutor(2) as pool,
+        ):
+            # The runtime may mix the two streams up, so errors are kept apart, and go last.
+            ends = [pool.submit(_end_of, stream) for stream in (process.stdout, process.stderr)]
             try:
                 code = process.wait(seconds)
             except subprocess.TimeoutExpired:
@@ -174,20 +179,17 @@ class Container:
                     with contextlib.suppress(SetupError):
                         self.runtime.call("kill", self.name)
                     process.terminate()
-                process.wait()
-                reader.join()
+        log = b"\n".join(filter(None, (end.result() for end in ends)))
         state = "container", "inspect", "--format={{.State.Status}}", self.name
         if code and self.runtime.call(*state).strip() in ("created", "configured"):
-            said = b"".join(log).decode(errors="replace").strip()
+            said = log.decode(errors="replace").strip()
             raise self.runtime.failure(f"the container did not start: {said}")
-        return Ending(code, taken, b"".join(log))
+        return Ending(code, taken, log)
 
     @contextlib.contextmanager
     def output(self) -> Iterator[tarfile.TarFile]:
         """Its /output folder as a stream, in which links and owners are only words."""
-        with self.runtime.open(
-            "cp", f"{self.name}:/output", "-", stderr=subprocess.PIPE
-        ) as process:
+        with self.runtime.open("cp", f"{self.name}:/output", "-") as process:
             try:
                 with tarfile.open(fileobj=process.stdout, mode="r|") as archive:
                     yield archive
