@@ -204,3 +204,15 @@ def test_inputs_that_are_named_otherwise_than_the_targets(bench):
             save(bench.submission / f"{name}_{suffix}.tif", target)
         assert run(*places).code == code
         assert run("check", bench.submission, "--like", bench.root / "inputs").code == code
+
+
+@pytest.mark.parametrize("has_config", [False, True])
+def test_run_refuses_a_folder_that_holds_the_targets_too(bench, has_config):
+    for name in ("a_gt.tif", "a_noisy.tif"):
+        save(bench.truth / name, images(24, 32)[0])
+    bench.rules('target_names = "{case}_gt"')
+    flags = ["--output", bench.output, "--runtime=absent-runtime"]
+    flags += ["--config", bench.truth / "challenge.toml"] * has_config
+    command = "run", "image", "--inputs", bench.truth, *flags
+    assert "a_gt.tif: named as targets" in run(*command).last_line
+    assert "absent-runtime" in run(*command, "--target-names={case}_noisy").last_line

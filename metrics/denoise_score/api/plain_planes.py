@@ -1,8 +1,8 @@
 """A short way from two ordinary arrays to a metric, for loops that score many small images.
 
-The usual way takes 0.3 ms to open arrays as a challenge, which is ten times what scoring a small
-plane does. This one hands the planes straight to the same metric. Whatever is unusual or wrong, it
-leaves to the usual way, so that it has no rule or message of its own.
+The usual way takes 0.3 ms to open arrays as a challenge, several times what scoring a small plane
+does. This one hands the planes straight to the same metric. Whatever is unusual or wrong, it leaves
+to the usual way, so that it has no rule or message of its own.
 """
 
 import math

@@ -73,13 +73,15 @@ def run_command(
     from denoise_score.platforms.check import check_submission
     from denoise_score.platforms.containers import Limits, find_image
     from denoise_score.platforms.importer import rejections
-    from denoise_score.platforms.noisy_inputs import open_inputs
+    from denoise_score.platforms.noisy_inputs import open_inputs, require_no_targets
     from denoise_score.platforms.run import run_algorithm
 
     noisy = open_inputs(inputs, settings.config, settings.overrides, datasets)
     # Each file is a job, and is passed on whole, whatever the rules make of its axes.
     whole = settings.overrides | {"axes": None, "crop": Crop()}
     jobs = open_inputs(inputs, settings.config, whole, datasets)
+    if "target_names" not in settings.overrides:
+        require_no_targets(jobs, settings.config)
     found = find_image(image, runtime)
     files = {it.file.label: it.file.path for it in jobs.found.chosen}
     console.tell("warning", *found.warnings, *rejections(files, is_input=True))

@@ -10,10 +10,12 @@ from denoise_score.errors import Fault, SetupError, collecting, organisers_files
 from denoise_score.evaluation import evaluate
 from denoise_score.inputs.challenge import Challenge, Targets, open_targets
 from denoise_score.inputs.names import some_of
+from denoise_score.inputs.patterns import Pattern
 from denoise_score.inputs.submission import Submission, open_submission
 from denoise_score.platforms.importer import rejections
 from denoise_score.platforms.prepare import require_fit_shots
 from denoise_score.result import Result
+from denoise_score.rules import load_rules
 from denoise_score.scoring import Scorer
 
 
@@ -25,6 +27,17 @@ def open_inputs(
     own = dict.fromkeys(("mask", "target_names") if config else ())
     with collecting(SetupError) as faults:
         return open_targets(path, faults, config, own | dict(overrides), datasets, are_inputs=True)
+
+
+def require_no_targets(inputs: Targets, config: Path | None) -> None:
+    """Refuse inputs that the rules call targets, as in a folder that holds both."""
+    text = (load_rules(config) if config else inputs.found.rules).target_names
+    files = [it.file for it in inputs.found.chosen]
+    if named := [file.label for file in files if text and Pattern(text).case_of(file.parts)]:
+        detail = (
+            'no container may see these; choose the inputs, as by --target-names "{case}_noisy"'
+        )
+        raise SetupError(Fault(some_of(named), "named as targets", detail))
 
 
 def _leaks(noisy: Submission, challenge: Challenge, scorer: Scorer) -> list[Fault]:
