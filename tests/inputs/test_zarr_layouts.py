@@ -19,7 +19,8 @@ Y[:, 1] = 0  # whose chunks the writer leaves out
 def store(path, arrays, version=3):
     group = zarr.create_group(path, zarr_format=version)
     for name, values in arrays.items():
-        group.create_array(name, data=values, chunks=(1, 8, 6), fill_value=0)
+        layout = {"shape": values.shape, "dtype": values.dtype, "chunks": (1, 8, 6)}
+        group.create_array(name, fill_value=0, **layout)[...] = values
     return path
 
 
