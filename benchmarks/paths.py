@@ -3,13 +3,12 @@
 import functools
 import os
 import shutil
-import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import formats
 from benchmarks.earlier import EARLIER, earlier
-from benchmarks.timing import RESULTS, Timing, call_seconds, evaluate, python, table
+from benchmarks.timing import RESULTS, Timing, call_seconds, evaluate, in_turns, python, table
 from benchmarks.workloads import WORKLOADS, Workload
 from denoise_score.engine.workers import Workers
 from denoise_score.inputs.archive import open_archive
@@ -17,17 +16,6 @@ from denoise_score.limits import Budget
 
 _ENTRIES = 20
 _HAGEN, _MANY, _TINY = (WORKLOADS[name] for name in ("hagen", "many", "tiny"))
-
-
-def _evaluate(root: Path, prediction: Path, workload: Workload) -> Timing:
-    places = "--input", prediction, "--ground-truth", workload.target, "--output", RESULTS
-    return python(root / "evaluate.py", *places, repeats=1)
-
-
-def _in_turns(repeats: int, *runs: Callable[[], Timing]) -> list[Timing]:
-    """The median of each run. They take turns, so that a drift in speed falls on all alike."""
-    rounds = [[run() for run in runs] for _ in range(repeats)]
-    return [statistics.median_low(own) for own in zip(*rounds, strict=True)]
 
 
 def _ratios(first: Timing, second: Timing, times: int = 1) -> list[float]:
@@ -43,10 +31,11 @@ def _againstearlier() -> Iterator[list[object]]:
         ("tiny", _TINY.prediction, _TINY, 21),
         ("many", _MANY.prediction, _MANY, 3),
     ):
-        runs = (
-            functools.partial(_evaluate, it, prediction, workload) for it in (earlier(), Path())
-        )
-        yield [title, *_ratios(*_in_turns(repeats, *runs))]
+        runs = [
+            functools.partial(evaluate, prediction, workload.target, root=it)
+            for it in (earlier(), Path())
+        ]
+        yield [title, *_ratios(*in_turns(runs, repeats))]
 
 
 def _unpack(path: Path) -> None:
@@ -75,7 +64,8 @@ def _rank_row(workload: Workload) -> list[object]:
         places = entries, "--ground-truth", workload.target, "--output", board
         return python("evaluate.py", "rank", *places, repeats=1)
 
-    timings = _in_turns(3, rank, lambda: evaluate(workload.prediction, workload.target, repeats=3))
+    folders = workload.prediction, workload.target
+    timings = in_turns([lambda repeats: rank(), lambda repeats: evaluate(*folders, repeats=3)], 3)
     return [" x ".join(map(str, (workload.files, *workload.shape))), *_ratios(*timings, _ENTRIES)]
 
 

@@ -19,7 +19,6 @@ import numpy as np
 from denoise_score.cli import console
 from denoise_score.cli.evaluate import evaluate_command, public
 from denoise_score.cli.options import HELP
-from denoise_score.cli.run import run_command
 from denoise_score.cli.streams import protect_streams, stdout_failure
 from denoise_score.errors import Fault, SetupError, SubmissionError
 from denoise_score.version import __version__
@@ -29,10 +28,11 @@ _STOPPED = 128  # plus the signal's number
 
 
 class _Commands(UserDict[str, Any]):
-    """The commands by name. One that is None is imported from its module when it is asked for."""
+    """The commands by name. Each is imported, when it is asked for, from the module stored here."""
 
     def __getitem__(self, name: str) -> Any:
-        return self.data[name] or getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        module = self.data[name]
+        return getattr(importlib.import_module(f"{__name__}.{module}"), module)
 
 
 class _Group(click.Group):
@@ -41,11 +41,9 @@ class _Group(click.Group):
         return list(self.commands)
 
 
-# If the module `run` were imported later, it would take the place of the function `run` below.
-_COMMANDS = _Commands(
-    dict.fromkeys(("score", "check", "run", "rank", "prepare", "verify", "metrics", "demo")),
-    run=run_command,
-)
+# A module called `run` would take the place of the function `run` below, once it was imported.
+_MODULES = "score", "check", "run_command", "rank", "prepare", "verify", "metrics", "demo"
+_COMMANDS = _Commands({module.removesuffix("_command"): module for module in _MODULES})
 
 
 @click.group("denoise-score", cls=_Group, commands=_COMMANDS, context_settings=HELP)

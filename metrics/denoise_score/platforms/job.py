@@ -38,21 +38,21 @@ class Job:
     interface: Interface
     key: uuid.UUID
 
-    def _values(self, folder: str, name: str) -> list[dict[str, Any]]:
+    def _values(self, folder: str) -> list[dict[str, Any]]:
         socket = {"slug": folder.rpartition("/")[2], "relative_path": folder}
-        return [{"image": {"name": name}, "socket": socket, "interface": socket}]
+        return [{"image": {"name": self.file_name}, "socket": socket, "interface": socket}]
 
     @property
     def inputs(self) -> list[dict[str, Any]]:
         """The input, as the platform's JSON files describe it."""
-        return self._values(self.interface.input, self.file_name)
+        return self._values(self.interface.input)
 
     def record(self, seconds: float) -> dict[str, Any]:
         """Its entry in predictions.json."""
         return {
             "pk": str(self.key),
             "inputs": self.inputs,
-            "outputs": self._values(self.interface.output, self.file_name),
+            "outputs": self._values(self.interface.output),
             "status": "Succeeded",
             "denoise_score_dataset": self.noisy.dataset,
             "seconds": round(seconds, 2),
@@ -68,7 +68,7 @@ class Outcome(NamedTuple):
 
 def _stage_input(job: Job, folder: Path) -> None:
     with collecting(SetupError) as faults, noting(faults, job.noisy.label):
-        deliver(job.path, open_stack(job.path), folder / job.interface.input, uuid.uuid4())
+        deliver(job.path, job.noisy.whole, folder / job.interface.input, uuid.uuid4())
     (folder / "inputs.json").write_text(json.dumps(job.inputs))
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)  # the container runs as another user
