@@ -24,7 +24,7 @@ def _ratios(first: Timing, second: Timing, times: int = 1) -> list[float]:
     return [first.seconds, second.seconds, ratio, ratio * first.cores / second.cores]
 
 
-def _againstearlier() -> Iterator[list[object]]:
+def _against_earlier() -> Iterator[list[object]]:
     for title, prediction, workload, repeats in (
         ("hagen, compressed MHA", formats.mha("compressed-mha", True), _HAGEN, 3),
         ("hagen, zip", formats.zipped(), _HAGEN, 3),
@@ -72,7 +72,7 @@ def _rank_row(workload: Workload) -> list[object]:
 def main() -> None:
     ratios = ["Ratio", "Ratio of CPU time"]
     headings = ["Workload", f"{EARLIER} (s)", "Now (s)", *ratios]
-    table("Against an earlier commit", headings, _againstearlier())
+    table("Against an earlier commit", headings, _against_earlier())
     headings = ["Decoder", "Whole run (s)", "Decoding (s)", "Ratio"]
     table("hagen's zip against its decoding", headings, _against_decoding())
     ranked = Workload("twelve", (512, 512), 12), Workload("twenty", (20, 1024, 1024)), _HAGEN
